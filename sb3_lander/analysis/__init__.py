@@ -1,0 +1,1 @@
+"""Playing, scoring and picturing agents, whoever trained them."""

@@ -1,0 +1,31 @@
+"""The only envs, wrappers and activations that a file may name."""
+
+from typing import Any
+
+from torch import nn
+
+from sb3_lander.envs.ids import GYMNASIUM_ID, OUR_IDS
+from sb3_lander.envs.setup import WIND_WRAPPER, EnvSetup
+from sb3_lander.errors import InputError
+
+ENV_IDS = (*OUR_IDS, GYMNASIUM_ID, "CartPole-v1", "Acrobot-v1", "MountainCar-v0")
+ENV_ARGUMENTS = (
+    *("continuous", "gravity", "enable_wind", "wind_power", "turbulence_power", "max_episode_steps"),
+    *("disable_env_checker", "sutton_barto_reward", "goal_velocity"),
+)
+WRAPPERS = (WIND_WRAPPER,)
+_ACTIVATIONS = (nn.ReLU, nn.Tanh, nn.ELU, nn.GELU, nn.LeakyReLU, nn.Mish, nn.SELU, nn.SiLU, nn.Sigmoid, nn.Softplus)
+ACTIVATIONS = {f"{each.__module__}.{each.__name__}": each for each in _ACTIVATIONS}
+
+
+def known_setup(described: Any) -> EnvSetup:
+    try:
+        setup = EnvSetup(described["id"], dict(described["kwargs"]), [(p, dict(k or {})) for p, k in described["wrappers"]])
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"The file's description of its env is damaged: {error!r}. Name one with --env.") from error
+    unknown = [f"the env {setup.id!r}"] * (setup.id not in ENV_IDS)
+    unknown += [f"the env argument {key!r}" for key in setup.kwargs if key not in ENV_ARGUMENTS]
+    unknown += [f"the wrapper {path!r}" for path, _ in setup.wrappers if path not in WRAPPERS]
+    if unknown:
+        raise InputError(f"The file names {unknown[0]}, which is not on the known list. Choose the env with --env.")
+    return setup

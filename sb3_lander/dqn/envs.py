@@ -1,0 +1,129 @@
+"""Reading a model's VecEnv: what its episodes mean, and how to make more envs like it."""
+
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from stable_baselines3.common import vec_env
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper, VecFrameStack, VecNormalize
+
+from sb3_lander.analysis.agent import Normalize, Stack
+from sb3_lander.envs.lander import STATE_VARIABLES, is_lander, observes_lander_state
+from sb3_lander.envs.outcomes import outcome_of
+from sb3_lander.envs.setup import EnvSetup
+from sb3_lander.errors import InputError
+
+# The policy transposes images itself, and the others only watch.
+_TRANSPARENT = (vec_env.VecTransposeImage, vec_env.VecMonitor, vec_env.VecCheckNan, vec_env.VecVideoRecorder)
+
+
+def _wrappers(env: VecEnv) -> Iterator[VecEnvWrapper]:
+    while isinstance(env, VecEnvWrapper):
+        yield env
+        env = env.venv
+
+
+def stages_of(env: VecEnv) -> list[Normalize | Stack]:
+    """Describe what the VecEnv's wrappers do to observations, innermost first."""
+    stages: list[Normalize | Stack] = []
+    for wrapper in _wrappers(env):
+        if isinstance(wrapper, VecNormalize) and not wrapper.norm_obs:
+            continue
+        if isinstance(wrapper, VecNormalize) and not isinstance(wrapper.obs_rms, dict):
+            deviation = np.sqrt(wrapper.obs_rms.var + wrapper.epsilon)
+            stages.append(Normalize(wrapper.obs_rms.mean.tolist(), deviation.tolist(), float(wrapper.clip_obs)))
+        elif isinstance(wrapper, VecFrameStack) and getattr(wrapper.stacked_obs, "channels_first", None) is False:
+            stages.append(Stack(wrapper.stacked_obs.n_stack))
+        elif not isinstance(wrapper, _TRANSPARENT):
+            raise InputError(f"Episodes outside training cannot reproduce this {type(wrapper).__name__}.")
+    return stages[::-1]
+
+
+def setup_of(env: VecEnv) -> EnvSetup | None:
+    spec = env.get_attr("spec", [0])[0]
+    return EnvSetup.from_spec(spec) if spec else None
+
+
+def env_maker(env: VecEnv) -> Callable[[str | None], gym.Env]:
+    """Give a function that makes an env like those in training, wrappers included, and that writes no files."""
+    inner = env.unwrapped
+    if not isinstance(inner, DummyVecEnv):
+        setup = setup_of(env)
+        if setup is None:
+            raise InputError(f"The envs in a {type(inner).__name__} must come from gymnasium.make to be rebuilt.")
+        return lambda render_mode: setup.wrap(Monitor(setup.make_unwrapped(render_mode)))
+
+    def make_copy(render_mode: str | None) -> gym.Env:
+        layer, left_out = inner.envs[0], {}
+        while isinstance(layer, gym.Wrapper):
+            if isinstance(layer, Monitor):
+                left_out[id(layer.results_writer)] = None
+            layer = layer.env
+        duplicate = copy.deepcopy(inner.envs[0], left_out)
+        duplicate.unwrapped.render_mode = render_mode
+        return duplicate
+
+    return make_copy
+
+
+def trains_on_lander_state(env: VecEnv) -> bool:
+    inner = env.unwrapped
+    if isinstance(inner, DummyVecEnv):
+        return observes_lander_state(inner.envs[0])
+    setup = setup_of(env)
+    if setup is None or setup.id not in gym.registry:
+        return False
+    with setup.make_unwrapped() as bare:
+        return observes_lander_state(bare) and bare.observation_space == env.unwrapped.observation_space
+
+
+def outcome_reader(env: VecEnv) -> Callable[[dict[str, Any]], str | None]:
+    """Give a function that labels an episode from its last ``info``, or gives None where labels have no meaning."""
+    wrappers = list(_wrappers(env))
+    known = (VecNormalize, VecFrameStack, *_TRANSPARENT)
+    if not trains_on_lander_state(env) or not all(isinstance(wrapper, known) for wrapper in wrappers):
+        return lambda info: None
+
+    def read(info: dict[str, Any]) -> str | None:
+        state = info.get("terminal_observation")
+        if state is None:
+            return None
+        for wrapper in wrappers:
+            if isinstance(wrapper, VecNormalize):
+                state = wrapper.unnormalize_obs(state)
+            elif isinstance(wrapper, VecFrameStack):
+                state = state[-wrapper.venv.observation_space.shape[0] :]  # type: ignore[index]
+        return outcome_of(state[: len(STATE_VARIABLES)], info.get("TimeLimit.truncated", False))
+
+    return read
+
+
+@contextmanager
+def exhaust_only_if_seen(env: VecEnv) -> Iterator[None]:
+    """
+    Switch a lander's render mode off until something renders it.
+
+    SB3 makes envs with ``render_mode="rgb_array"``. The lander then simulates exhaust particles, which only
+    rendering clears away, and a step takes twenty times as long.
+    """
+    envs = env.unwrapped.envs if isinstance(env.unwrapped, DummyVecEnv) else []
+    landers: list[Any] = [each.unwrapped for each in envs if is_lander(each) and each.render_mode == "rgb_array"]
+
+    def restore(lander: Any) -> Any:
+        lander.render_mode = "rgb_array"
+        vars(lander).pop("render", None)
+        return lander
+
+    for lander in landers:
+        lander.render_mode = None
+        lander.render = partial(lambda seen: restore(seen).render(), lander)
+    try:
+        yield
+    finally:
+        for lander in landers:
+            restore(lander)

@@ -1,0 +1,107 @@
+"""An env described as plain data, so that training, scoring and pictures all build the same one."""
+
+import inspect
+import pkgutil
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
+
+from sb3_lander.envs.lander import is_lander
+from sb3_lander.envs.wind import check_power
+from sb3_lander.errors import InputError, unknown_name
+
+WIND_WRAPPER = "sb3_lander.envs.WindWrapper"
+_WIND_POWERS = ("wind_power", "turbulence_power")
+# These watch an episode without changing it.
+_BYSTANDERS = {"Monitor", "RecordEpisodeStatistics", "RecordVideo"}
+
+
+def import_object(path: Any) -> Any:
+    """Import what a dotted path names. Anything but a string is taken to be the object itself."""
+    try:
+        return pkgutil.resolve_name(path) if isinstance(path, str) else path
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"Cannot import {path!r}: {error}") from error
+
+
+def check_arguments(function: Any, kwargs: dict[str, Any], also_known: tuple[str, ...] = ()) -> None:
+    """Refuse keyword arguments that ``function`` does not take."""
+    parameters = inspect.signature(function).parameters
+    if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for name in kwargs:
+            if name not in (*parameters, *also_known):
+                raise unknown_name(f"argument of {function.__name__}:", name, [*parameters, *also_known])
+
+
+@dataclass(frozen=True)
+class EnvSetup:
+    """
+    :param id: a registered env id
+    :param kwargs: arguments for ``gymnasium.make``
+    :param wrappers: dotted path and arguments of each wrapper, innermost first; None where they are not known
+    """
+
+    id: str
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    wrappers: list[tuple[Any, dict[str, Any] | None]] = field(default_factory=list)
+
+    @classmethod
+    def from_spec(cls, spec: EnvSpec) -> "EnvSetup":
+        kwargs = {name: value for name, value in spec.kwargs.items() if name != "render_mode"}
+        if spec.id not in gym.registry or spec.max_episode_steps != gym.registry[spec.id].max_episode_steps:
+            kwargs["max_episode_steps"] = spec.max_episode_steps
+        wrappers = [
+            (wrapper.entry_point.replace(":", ".").replace("envs.wind.Wind", "envs.Wind"), wrapper.kwargs)
+            for wrapper in spec.additional_wrappers
+            if wrapper.name not in _BYSTANDERS
+        ]
+        return cls(spec.id, kwargs, wrappers)
+
+    def make(self, render_mode: str | None = None) -> gym.Env:
+        return self.wrap(self.make_unwrapped(render_mode))
+
+    def make_unwrapped(self, render_mode: str | None = None) -> gym.Env:
+        if self.id not in gym.registry:
+            raise unknown_name("env", self.id, gym.registry)
+        spec = gym.registry[self.id]
+        check_arguments(import_object(spec.entry_point), self.kwargs, ("max_episode_steps", "disable_env_checker"))
+        for name in _WIND_POWERS:
+            check_power(name, self.kwargs.get(name, 0))
+        if not isinstance(self.kwargs.get("enable_wind", False), int):
+            raise InputError(f"enable_wind is {self.kwargs['enable_wind']!r}, but must be true or false.")
+        try:
+            return gym.make(spec, **{**self.kwargs, **({"render_mode": render_mode} if render_mode else {})})
+        except (AssertionError, TypeError, ValueError, gym.error.Error) as error:
+            raise InputError(f"Cannot make {self.id} with {self.kwargs}: {error}") from error
+
+    def wrap(self, env: gym.Env) -> gym.Env:
+        for path, kwargs in self.wrappers:
+            if kwargs is None:
+                raise InputError(f"Cannot rebuild the wrapper {path}: it does not record its arguments.")
+            wrapper = import_object(path)
+            check_arguments(wrapper, kwargs)
+            env = wrapper(env, **kwargs)
+        return env
+
+    def wind(self) -> dict[str, Any]:
+        """Give the wind as ``WindWrapper`` arguments, wherever it comes from. Empty in calm air."""
+        with self.make() as env:
+            if not is_lander(env):
+                return {}
+            if env.has_wrapper_attr("wind_profile") or env.get_wrapper_attr("enable_wind"):
+                powers = {name: env.get_wrapper_attr(name) for name in _WIND_POWERS}
+                return {**powers, **(dict(self.wrappers).get(WIND_WRAPPER) or {})}
+        return {}
+
+    def with_wind(self, **changes: Any) -> "EnvSetup":
+        """Change the wind, which then comes from ``WindWrapper``. What is not named stays as it was."""
+        wind = {**dict.fromkeys(_WIND_POWERS, 0.0), **self.wind(), **changes}
+        kwargs = {name: value for name, value in self.kwargs.items() if name not in _WIND_POWERS}
+        others = [wrapper for wrapper in self.wrappers if wrapper[0] != WIND_WRAPPER]
+        return replace(self, kwargs={**kwargs, "enable_wind": False}, wrappers=[(WIND_WRAPPER, wind), *others])
+
+    def __str__(self) -> str:
+        wind = self.wind()
+        return f"{self.id} in wind {wind['wind_power']:g}, turbulence {wind['turbulence_power']:g}" if wind else self.id

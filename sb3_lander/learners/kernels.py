@@ -1,0 +1,305 @@
+"""
+The MLP's forward pass, backward pass and Adam step, compiled.
+
+Weights lie in one flat array in torch's order: each layer's matrix, then its bias. Activations lie in one
+(unit, sample) array, the input first and each layer below the last, so that every loop runs along the samples.
+"""
+
+import math
+
+import numpy as np
+
+from sb3_lander.jit import compiled
+
+RELU, TANH = 0, 1
+LAYER_NORM_EPS = np.float32(1e-5)
+# Denormal numbers slow the CPU a hundredfold, and a dead unit's moments decay towards them.
+NEGLIGIBLE = np.float32(1e-30)
+ZERO, ONE = np.float32(0), np.float32(1)
+
+
+@compiled
+def _tanh(value: float) -> float:
+    """Lambert's continued fraction, to float32 precision. Unlike ``math.tanh``, it vectorises."""
+    x = np.float64(9.0 if value > 9 else -9.0 if value < -9 else value)
+    numerator, denominator = 31.0, 1.0
+    for odd in range(29, 0, -2):
+        numerator, denominator = odd * numerator + x * x * denominator, numerator
+    return np.float32(x * denominator / numerator)  # type: ignore[return-value]
+
+
+@compiled
+def _normalize(values: np.ndarray, normalized: np.ndarray, inverse_deviations: np.ndarray, means: np.ndarray) -> None:
+    """Layer normalisation of each column, in place, keeping what the backward pass needs."""
+    n_units, n_samples = values.shape
+    share = np.float32(1 / n_units)
+    for k in range(n_samples):
+        means[k] = inverse_deviations[k] = 0
+    for unit in range(n_units):
+        for k in range(n_samples):
+            means[k] += values[unit, k] * share
+    for unit in range(n_units):
+        for k in range(n_samples):
+            centred = values[unit, k] - means[k]
+            inverse_deviations[k] += centred * centred
+    for k in range(n_samples):
+        inverse_deviations[k] = ONE / np.sqrt(inverse_deviations[k] * share + LAYER_NORM_EPS)
+    for unit in range(n_units):
+        for k in range(n_samples):
+            normalized[unit, k] = values[unit, k] = (values[unit, k] - means[k]) * inverse_deviations[k]
+
+
+@compiled
+def _normalize_backward(
+    deltas: np.ndarray, normalized: np.ndarray, inverse_deviations: np.ndarray, means: np.ndarray, slopes: np.ndarray
+) -> None:
+    n_units, n_samples = deltas.shape
+    share = np.float32(1 / n_units)
+    for k in range(n_samples):
+        means[k] = slopes[k] = 0
+    for unit in range(n_units):
+        for k in range(n_samples):
+            means[k] += deltas[unit, k] * share
+            slopes[k] += deltas[unit, k] * share * normalized[unit, k]
+    for unit in range(n_units):
+        for k in range(n_samples):
+            deltas[unit, k] = (deltas[unit, k] - means[k] - normalized[unit, k] * slopes[k]) * inverse_deviations[k]
+
+
+@compiled
+def _forward(
+    weights: np.ndarray,
+    sizes: np.ndarray,
+    input_scale: np.ndarray,
+    head: np.ndarray,
+    activation: int,
+    layer_norm: bool,
+    observations: np.ndarray,
+    scratch: np.ndarray,
+    q_values: np.ndarray,
+) -> None:
+    """Fill ``q_values`` (action, sample), and leave in ``scratch`` what the backward pass needs."""
+    activations, normalized, statistics = scratch[0], scratch[1], scratch[2]
+    n_samples = len(observations)
+    for i in range(sizes[0]):
+        for k in range(n_samples):
+            activations[i, k] = observations[k, i] * input_scale[i]
+    offset = row = 0
+    for layer in range(len(sizes) - 1):
+        n_in, n_out = sizes[layer], sizes[layer + 1]
+        matrix = weights[offset : offset + n_out * n_in].reshape(n_out, n_in)
+        offset += n_out * n_in
+        inputs, outputs = activations[row : row + n_in], activations[row + n_in : row + n_in + n_out]
+        row += n_in
+        biases = weights[offset : offset + n_out]
+        offset += n_out
+        if n_samples == 1:
+            np.dot(matrix, inputs.reshape(n_in), outputs.reshape(n_out))
+        else:
+            np.dot(matrix, inputs, outputs)
+        hidden = layer < len(sizes) - 2
+        # The plain ReLU layer is the common one, and is done in the same sweep as its bias.
+        floor = ZERO if hidden and activation == RELU and not layer_norm else np.float32(-np.inf)
+        if n_samples == 1:
+            column = outputs.reshape(n_out)
+            for unit in range(n_out):
+                value = column[unit] + biases[unit]
+                column[unit] = floor if value < floor else value
+        else:
+            for unit in range(n_out):
+                bias = biases[unit]
+                for k in range(n_samples):
+                    value = outputs[unit, k] + bias
+                    outputs[unit, k] = floor if value < floor else value
+        flat = outputs.reshape(n_out * n_samples)
+        if hidden and layer_norm:
+            _normalize(outputs, normalized[row : row + n_out], statistics[layer + 2], statistics[0])
+        if hidden and activation == TANH:
+            for i in range(len(flat)):
+                flat[i] = _tanh(flat[i])
+        elif hidden and layer_norm:
+            for i in range(len(flat)):
+                flat[i] = ZERO if flat[i] < 0 else flat[i]
+    np.dot(head, activations[row : row + sizes[-1]], q_values)
+
+
+@compiled
+def _backward(
+    weights: np.ndarray, sizes: np.ndarray, activation: int, layer_norm: bool, scratch: np.ndarray, gradient: np.ndarray
+) -> None:
+    """Carry the last layer's deltas back through the network, filling ``gradient``."""
+    activations, normalized, statistics, deltas = scratch[0], scratch[1], scratch[2], scratch[3]
+    n_samples = activations.shape[1]
+    offset, row = len(weights), len(activations) - sizes[-1]
+    for layer in range(len(sizes) - 2, -1, -1):
+        n_in, n_out = sizes[layer], sizes[layer + 1]
+        above, below, inputs = deltas[row : row + n_out], deltas[row - n_in : row], activations[row - n_in : row]
+        row -= n_in
+        offset -= n_out
+        for unit in range(n_out):
+            total = ZERO
+            for k in range(n_samples):
+                total += above[unit, k]
+            gradient[offset + unit] = total
+        offset -= n_out * n_in
+        np.dot(above, inputs.T, gradient[offset : offset + n_out * n_in].reshape(n_out, n_in))
+        if layer == 0:
+            break
+        np.dot(weights[offset : offset + n_out * n_in].reshape(n_out, n_in).T, above, below)
+        flat_deltas, flat_inputs = below.reshape(n_in * n_samples), inputs.reshape(n_in * n_samples)
+        if activation == TANH:
+            for i in range(len(flat_deltas)):
+                flat_deltas[i] *= ONE - flat_inputs[i] * flat_inputs[i]
+        else:
+            for i in range(len(flat_deltas)):
+                flat_deltas[i] = flat_deltas[i] if flat_inputs[i] > 0 else ZERO
+        if layer_norm:
+            _normalize_backward(below, normalized[row : row + n_in], statistics[layer + 1], statistics[0], statistics[1])
+
+
+@compiled
+def _adam_step(
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    first_moments: np.ndarray,
+    second_moments: np.ndarray,
+    step: float,
+    learning_rate: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+    max_grad_norm: float,
+) -> float:
+    """Clip and step as ``clip_grad_norm_`` and ``torch.optim.Adam`` do. Give the norm before clipping."""
+    squares = ZERO
+    for i in range(len(gradient)):
+        squares += gradient[i] * gradient[i]
+    norm = math.sqrt(squares)
+    clip = np.float32(min(1.0, max_grad_norm / (norm + 1e-6)))
+    rate1, rate2, keep2 = np.float32(1 - beta1), np.float32(1 - beta2), np.float32(beta2)
+    step_size = np.float32(learning_rate / (1 - beta1**step))
+    correction, margin = np.float32(1 / math.sqrt(1 - beta2**step)), np.float32(eps)
+    for i in range(len(weights)):
+        slope = gradient[i] * clip
+        first = first_moments[i] + rate1 * (slope - first_moments[i])
+        second = keep2 * second_moments[i] + rate2 * slope * slope
+        first_moments[i] = first = ZERO if abs(first) < NEGLIGIBLE else first
+        second_moments[i] = second = ZERO if second < NEGLIGIBLE else second
+        weights[i] -= step_size * first / (np.sqrt(second) * correction + margin)
+    return norm
+
+
+@compiled
+def _best_action(q_values: np.ndarray, sample: int) -> int:
+    best = 0
+    for action in range(1, len(q_values)):
+        if q_values[action, sample] > q_values[best, sample]:
+            best = action
+    return best
+
+
+@compiled
+def move_target(online: np.ndarray, target: np.ndarray, tau: float) -> None:
+    keep, take = np.float32(1 - tau), np.float32(tau)
+    for i in range(len(online)):
+        target[i] = keep * target[i] + take * online[i]
+
+
+@compiled
+def greedy_actions(
+    online: np.ndarray,
+    sizes: np.ndarray,
+    input_scale: np.ndarray,
+    head: np.ndarray,
+    activation: int,
+    layer_norm: bool,
+    observations: np.ndarray,
+    scratch: np.ndarray,
+) -> np.ndarray:
+    """Choose by the sum of the Q-values of the networks in ``online``, which has one to a row."""
+    n_samples = len(observations)
+    q_values = np.empty((2, len(head), n_samples), np.float32)
+    for member in range(len(online)):
+        _forward(online[member], sizes, input_scale, head, activation, layer_norm, observations, scratch, q_values[member])
+    actions = np.empty(n_samples, np.int64)
+    for k in range(n_samples):
+        if len(online) == 2:
+            for action in range(len(head)):
+                q_values[0, action, k] += q_values[1, action, k]
+        actions[k] = _best_action(q_values[0], k)
+    return actions
+
+
+@compiled
+def update(
+    state: np.ndarray,
+    steps: np.ndarray,
+    member: int,
+    sizes: np.ndarray,
+    input_scale: np.ndarray,
+    head: np.ndarray,
+    activation: int,
+    layer_norm: bool,
+    observations: np.ndarray,
+    actions: np.ndarray,
+    returns: np.ndarray,
+    discounts: np.ndarray,
+    next_observations: np.ndarray,
+    sample_weights: np.ndarray,
+    double_q: bool,
+    huber: bool,
+    max_grad_norm: float,
+    tau: float,
+    learning_rate: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+    scratch: np.ndarray,
+) -> tuple[float, float, float, float, np.ndarray]:
+    """
+    Make one update for each batch, and give the fields of an ``UpdateResult``.
+
+    :param state: (online, target, gradient, first moment or second moment; member; weight)
+    :param steps: Adam's step count for each member's tensors
+    """
+    online, target, gradient = state[0, member], state[1, member], state[2, member]
+    valuer = state[1, (member + 1) % state.shape[1]]
+    n_batches, n_samples = actions.shape
+    output_deltas = scratch[3, scratch.shape[1] - sizes[-1] :]
+    values = np.empty((3, len(head), n_samples), np.float32)
+    target_values, q_values, choosing_values = values[0], values[1], values[2 if double_q else 0]
+    td_errors = np.empty(actions.shape, np.float32)
+    loss = q_sum = error_sum = norm_sum = 0.0
+    for batch in range(n_batches):
+        now, later = observations[batch], next_observations[batch]
+        _forward(valuer, sizes, input_scale, head, activation, layer_norm, later, scratch, target_values)
+        if double_q:
+            _forward(online, sizes, input_scale, head, activation, layer_norm, later, scratch, choosing_values)
+        _forward(online, sizes, input_scale, head, activation, layer_norm, now, scratch, q_values)
+        for k in range(n_samples):
+            action, weight = actions[batch, k], sample_weights[batch, k]
+            wanted = returns[batch, k] + discounts[batch, k] * target_values[_best_action(choosing_values, k), k]
+            error = q_values[action, k] - wanted
+            size = abs(error)
+            if not huber:
+                sample_loss, slope = error * error, error + error
+            elif size < 1:
+                sample_loss, slope = np.float32(0.5) * error * error, error
+            else:
+                sample_loss, slope = size - np.float32(0.5), error / size
+            for output in range(sizes[-1]):
+                output_deltas[output, k] = weight * slope / np.float32(n_samples) * head[action, output]
+            td_errors[batch, k] = size
+            loss += weight * sample_loss
+            q_sum += q_values[action, k]
+            error_sum += size
+        _backward(online, sizes, activation, layer_norm, scratch, gradient)
+        for i in range(steps.shape[1]):
+            steps[member, i] += ONE
+        step = np.float64(steps[member, 0])
+        norm_sum += _adam_step(
+            online, gradient, state[3, member], state[4, member], step, learning_rate, beta1, beta2, eps, max_grad_norm
+        )
+        if tau > 0:
+            move_target(online, target, tau)
+    return loss / actions.size, q_sum / actions.size, error_sum / actions.size, norm_sum / n_batches, td_errors

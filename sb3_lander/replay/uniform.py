@@ -1,0 +1,105 @@
+"""Uniform replay of flat observations."""
+
+import math
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.buffers import ReplayBuffer
+from stable_baselines3.common.vec_env import VecNormalize
+
+from sb3_lander.errors import InputError
+from sb3_lander.replay import kernels
+from sb3_lander.replay.batches import Batches
+
+FORMAT_VERSION = 1
+_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
+
+
+class Replay(ReplayBuffer):
+    """
+    SB3's storage, with a compiled :meth:`draw` that makes many n-step batches at once.
+
+    :param parts: split the slots into this many disjoint sets, one for each network that is trained
+    """
+
+    def __init__(self, *args: Any, parts: int = 1, **kwargs: Any):
+        super().__init__(*args, **kwargs)
+        self.parts = parts
+        self._unit_weights = np.ones((0, 0), np.float32)
+
+    def add(self, obs: Any, next_obs: Any, action: Any, reward: Any, done: Any, infos: list[dict[str, Any]]) -> None:
+        # The parent copies each argument twice, which shows in a step this short.
+        row = self.pos
+        self.observations[row] = obs
+        self.next_observations[row] = next_obs
+        self.actions[row] = action.reshape(-1, 1)
+        self.rewards[row] = reward
+        self.dones[row] = done
+        if self.handle_timeout_termination:
+            self.timeouts[row] = [info.get("TimeLimit.truncated", False) for info in infos]
+        self.pos = (row + 1) % self.buffer_size
+        self.full = self.full or self.pos == 0
+
+    def draw(
+        self,
+        rng: np.random.Generator,
+        shape: tuple[int, int],
+        *,
+        gamma: float,
+        n_steps: int = 1,
+        part: int = 0,
+        mirror: bool = False,
+        normalizer: VecNormalize | None = None,
+    ) -> Batches:
+        """
+        :param shape: the number of batches and their size
+        :param part: the set of slots to draw from
+        :param mirror: reflect every other sample
+        :param normalizer: scales observations and rewards by its current statistics
+        """
+        slots, weights = self._choose(rng, shape, part)
+        reward_scale, reward_limit = 1.0, math.inf
+        if normalizer is not None and normalizer.norm_reward:
+            reward_scale = 1 / math.sqrt(normalizer.ret_rms.var + normalizer.epsilon)
+            reward_limit = float(normalizer.clip_reward)
+        first, actions, returns, discounts, last = kernels.gather(
+            slots,
+            self.observations,
+            self.actions,
+            self.rewards,
+            self.dones,
+            self.timeouts,
+            self.next_observations,
+            (self.pos - 1) % self.buffer_size,
+            n_steps,
+            gamma,
+            reward_scale,
+            reward_limit,
+        )
+        if mirror:
+            kernels.mirror_every_other(first, actions, last)
+        if normalizer is not None:
+            first, last = normalizer.normalize_obs(first), normalizer.normalize_obs(last)  # type: ignore[assignment]
+        return Batches(first, actions, returns, discounts, last, weights)
+
+    def _choose(self, rng: np.random.Generator, shape: tuple[int, int], part: int) -> tuple[np.ndarray, np.ndarray]:
+        if self._unit_weights.shape != shape:
+            self._unit_weights = np.ones(shape, np.float32)
+        available = len(range(part, self.size() * self.n_envs, self.parts))
+        # Generator.integers spends longer on its arguments than on a batch.
+        slots = (rng.random(shape) * available).astype(np.int64)
+        return slots if self.parts == 1 else slots * self.parts + part, self._unit_weights
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the rows not yet filled, so that a checkpoint's size follows what is stored."""
+        filled = {name: getattr(self, name)[: self.size()] for name in _ARRAYS}
+        return {**self.__dict__, **filled, "format_version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["format_version"] > FORMAT_VERSION:
+            raise InputError("This replay buffer was saved by a newer sb3_lander.")
+        self.__dict__.update(state)
+        for name in _ARRAYS:
+            array = np.zeros((self.buffer_size, *state[name].shape[1:]), state[name].dtype)
+            array[: self.size()] = state[name]
+            setattr(self, name, array)
