@@ -39,8 +39,8 @@ def write_text(path: PathLike, text: str) -> None:
     write_bytes(path, text.encode())
 
 
-def write_json(path: PathLike, content: Any) -> None:
-    write_text(path, json.dumps(content, indent=1) + "\n")
+def write_json(path: PathLike, content: Any, indent: int | None = 1) -> None:
+    write_text(path, json.dumps(content, indent=indent) + "\n")
 
 
 def claim_run_folder(parent: PathLike, name: str, suffix: str = "") -> Path:

@@ -10,6 +10,8 @@ from sb3_lander.analysis.play import Episode
 from sb3_lander.envs.ids import SOLVED_SCORE
 from sb3_lander.envs.outcomes import describe_shares, outcome_shares
 
+FORMAT_VERSION = 1  # Of what `evaluate --json` prints.
+
 
 def summarize(episodes: Sequence[Episode]) -> dict[str, Any]:
     """Give plain numbers, ready for JSON. ``interval`` is Student's 95% interval for the mean return."""

@@ -1,17 +1,15 @@
 """What our callbacks share: the run's history, its folder, and pictures in TensorBoard."""
 
-import io
 from pathlib import Path
 
-from PIL import Image
 from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import TensorBoardOutputFormat
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecMonitor, is_vecenv_wrapped
-from tensorboard.compat.proto.summary_pb2 import Summary
 
 from sb3_lander.analysis.history import History
+from sb3_lander.analysis.tensorboard import add_picture
 from sb3_lander.dqn.envs import outcome_reader
 from sb3_lander.dqn.live_agent import history_of
 from sb3_lander.dqn.run_folder import run_folder_of
@@ -75,12 +73,7 @@ class RunCallback(BaseCallback):
         return True
 
     def _publish(self, tag: str, file_name: str, picture: bytes) -> None:
-        """Write a PNG or GIF to the folder, and to TensorBoard as it is, so that a GIF still moves there."""
         write_bytes(self.folder / file_name, picture)
-        width, height = Image.open(io.BytesIO(picture)).size
-        image = Summary.Image(height=height, width=width, colorspace=3, encoded_image_string=picture)
         for output in self.logger.output_formats:
             if isinstance(output, TensorBoardOutputFormat):
-                summary = Summary(value=[Summary.Value(tag=tag, image=image)])
-                output.writer._get_file_writer().add_summary(summary, self.model.num_timesteps)
-                output.writer.flush()
+                add_picture(output.writer, tag, picture, self.model.num_timesteps)

@@ -50,6 +50,7 @@ class DQN(sb3.DQN):
     :param double_q: ``True`` for Double DQN, or ``"twin"`` for two networks trained on different samples
     :param loss: ``"huber"`` or ``"mse"``
     :param tau_per_update: move the target this far after every update, in place of ``tau`` and its interval
+    :param advantage_learning: lower each target by this share of its action's gap to the best one
     :param mirror: reflect half of each batch left to right; for the lander only
     :param prioritized: draw transitions by their TD error
     :param priority_alpha: exponent on the TD error
@@ -100,6 +101,7 @@ class DQN(sb3.DQN):
         double_q: bool | Literal["twin"] = False,
         loss: Literal["huber", "mse"] = "huber",
         tau_per_update: float | None = None,
+        advantage_learning: float = 0.0,
         mirror: bool = False,
         prioritized: bool = False,
         priority_alpha: float = 0.6,
@@ -147,6 +149,7 @@ class DQN(sb3.DQN):
         self.double_q = double_q
         self.loss = loss
         self.tau_per_update = tau_per_update
+        self.advantage_learning = advantage_learning
         self.mirror = mirror
         self.prioritized = prioritized
         self.priority_alpha = priority_alpha
@@ -319,7 +322,7 @@ class DQN(sb3.DQN):
         if self.num_timesteps < self._first_update_step:
             return
         self._update_learning_rate(self.policy.optimizer)
-        rule = UpdateRule(bool(self.double_q), self.loss == "huber", self.max_grad_norm, self.tau_per_update or 0.0)
+        rule = UpdateRule(bool(self.double_q), self.loss == "huber", self.max_grad_norm, self.tau_per_update or 0.0, self.advantage_learning)
         # Priorities change, and twins take turns, after each update.
         at_once = isinstance(self.replay_buffer, Replay) and not self.prioritized and self.double_q != "twin"
         most = max(SAMPLES_PER_DRAW // batch_size, 1) if at_once else 1

@@ -7,7 +7,6 @@ import pickle
 import zipfile
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,8 @@ from sb3_lander.analysis import metadata
 from sb3_lander.dqn.envs import setup_of, stages_of
 from sb3_lander.dqn.finite import check_weights
 from sb3_lander.errors import InputError
-from sb3_lander.files import PathLike, atomic_write
+from sb3_lander.files import PathLike, atomic_write, write_bytes
+from sb3_lander.settings.yaml_files import plain
 
 NORMALIZER_MEMBER = "vecnormalize.pkl"
 
@@ -34,11 +34,7 @@ def note_env(model: DQN) -> None:
     """Keep the env's description on the model, so that saving works after the env has closed or died."""
     setup = setup_of(model.env) if model.env is not None else None
     if setup is not None:
-        vars(model)["trained_env"] = json.loads(json.dumps(asdict(setup), default=_plain))
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else repr(value)
+        vars(model)["trained_env"] = plain(vars(setup))
 
 
 def _note_stages(model: DQN) -> None:
@@ -84,6 +80,11 @@ def save_model(
 def save_buffer(model: DQN, path: PathLike | io.BufferedIOBase) -> None:
     with _open(path, ".pkl") as file:
         pickle.dump(model.replay_buffer, file, protocol=5)
+
+
+def save_normalizer(model: DQN, path: PathLike) -> None:
+    if (normalizer := model.get_vec_normalize_env()) is not None:
+        write_bytes(path, pickle.dumps(normalizer))
 
 
 def buffer_path(folder: Path, steps: int) -> Path:

@@ -15,6 +15,7 @@ RELU, TANH = 0, 1
 LAYER_NORM_EPS = np.float32(1e-5)
 # Denormal numbers slow the CPU a hundredfold, and a dead unit's moments decay towards them.
 NEGLIGIBLE = np.float32(1e-30)
+NEGLIGIBLE_WEIGHT = np.float32(1e-15)  # Weight decay does the same to its weights, whose products must stay normal.
 ZERO, ONE = np.float32(0), np.float32(1)
 
 
@@ -168,9 +169,10 @@ def _adam_step(
     beta1: float,
     beta2: float,
     eps: float,
+    weight_decay: float,
     max_grad_norm: float,
 ) -> float:
-    """Clip and step as ``clip_grad_norm_`` and ``torch.optim.Adam`` do. Give the norm before clipping."""
+    """Clip and step as ``clip_grad_norm_`` and ``torch.optim.AdamW`` do. Give the norm before clipping."""
     squares = ZERO
     for i in range(len(gradient)):
         squares += gradient[i] * gradient[i]
@@ -179,13 +181,15 @@ def _adam_step(
     rate1, rate2, keep2 = np.float32(1 - beta1), np.float32(1 - beta2), np.float32(beta2)
     step_size = np.float32(learning_rate / (1 - beta1**step))
     correction, margin = np.float32(1 / math.sqrt(1 - beta2**step)), np.float32(eps)
+    shrink = np.float32(1 - learning_rate * weight_decay)
     for i in range(len(weights)):
         slope = gradient[i] * clip
         first = first_moments[i] + rate1 * (slope - first_moments[i])
         second = keep2 * second_moments[i] + rate2 * slope * slope
         first_moments[i] = first = ZERO if abs(first) < NEGLIGIBLE else first
         second_moments[i] = second = ZERO if second < NEGLIGIBLE else second
-        weights[i] -= step_size * first / (np.sqrt(second) * correction + margin)
+        weight = weights[i] * shrink - step_size * first / (np.sqrt(second) * correction + margin)
+        weights[i] = ZERO if abs(weight) < NEGLIGIBLE_WEIGHT else weight
     return norm
 
 
@@ -250,10 +254,12 @@ def update(
     huber: bool,
     max_grad_norm: float,
     tau: float,
+    advantage_learning: float,
     learning_rate: float,
     beta1: float,
     beta2: float,
     eps: float,
+    weight_decay: float,
     scratch: np.ndarray,
 ) -> tuple[float, float, float, float, np.ndarray]:
     """
@@ -279,6 +285,7 @@ def update(
         for k in range(n_samples):
             action, weight = actions[batch, k], sample_weights[batch, k]
             wanted = returns[batch, k] + discounts[batch, k] * target_values[_best_action(choosing_values, k), k]
+            wanted += np.float32(advantage_learning) * (q_values[action, k] - q_values[_best_action(q_values, k), k])
             error = q_values[action, k] - wanted
             size = abs(error)
             if not huber:
@@ -298,7 +305,7 @@ def update(
             steps[member, i] += ONE
         step = np.float64(steps[member, 0])
         norm_sum += _adam_step(
-            online, gradient, state[3, member], state[4, member], step, learning_rate, beta1, beta2, eps, max_grad_norm
+            online, gradient, state[3, member], state[4, member], step, learning_rate, beta1, beta2, eps, weight_decay, max_grad_norm
         )
         if tau > 0:
             move_target(online, target, tau)

@@ -12,6 +12,7 @@ class UpdateRule(NamedTuple):
     huber: bool
     max_grad_norm: float
     tau: float  # Move the target this far after every update; 0 leaves it to the caller.
+    advantage_learning: float = 0.0
 
 
 class UpdateResult(NamedTuple):

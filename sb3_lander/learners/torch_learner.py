@@ -48,7 +48,10 @@ class TorchLearner:
                 target_values = valuer(next_observations)
                 choosing_values = online(next_observations) if rule.double_q else target_values
                 wanted = td_targets(returns, discounts, choosing_values, target_values)  # type: ignore[arg-type]
-            predicted = online(observations).gather(1, actions[:, None]).squeeze(1)
+            values = online(observations)
+            predicted = values.gather(1, actions[:, None]).squeeze(1)
+            if rule.advantage_learning:  # Bellemare et al., 2016, with the gap taken from the online network.
+                wanted = wanted + rule.advantage_learning * (predicted - values.max(dim=1).values).detach()
             loss = (weights * sample_loss(predicted, wanted, reduction="none")).mean()
             self.policy.optimizer.zero_grad()
             loss.backward()

@@ -61,7 +61,7 @@ RUN_RULES = {
     "vec_env_wrapper": _COMPONENTS,
     "frame_stack": optional(count(1)),
     "monitor_kwargs": _MAPPING,
-    "normalize": _ANYTHING,
+    "normalize": Rule("true, false or a mapping", lambda value: value if isinstance(value, bool) else _mapping(value)),
 }
 RULES = {
     **RUN_RULES,
@@ -95,6 +95,7 @@ DEFAULTS: dict[str, Any] = {
     "learner": "auto",
     "double_q": False,
     "loss": "huber",
+    "advantage_learning": 0.0,
     "mirror": False,
     "prioritized": False,
     "priority_alpha": 0.6,
@@ -126,6 +127,12 @@ class Recipe:
         """Tell whether a setting differs from its default."""
         return self[key] != DEFAULTS.get(key) and self[key] not in ({}, [])
 
+    def with_decay_in_steps(self) -> "Recipe":
+        """Restate ``exploration_fraction``, if it is in force, as a number of steps that no budget changes."""
+        if any(self[key] is not None for key in DECAY_RULES):
+            return self
+        return self.changed({"exploration_steps": max(round(self["exploration_fraction"] * self["n_timesteps"]), 1)})
+
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         """
         Apply and check changes.
@@ -134,6 +141,9 @@ class Recipe:
         (``wind_power``). ``env_kwargs`` are merged by key.
         """
         values = dict(self.values)
+        if "tau" in changes and values.get("tau_per_update") and not {"tau_per_update", "target_update_interval"} & {*changes}:
+            # A recipe that averages after every update goes on doing so.
+            changes = {"tau_per_update" if key == "tau" else key: value for key, value in changes.items()}
         for ways in _ALTERNATIVES:
             named = [way for way in ways if any(changes.get(key) is not None for key in way)]
             if len(named) > 1:

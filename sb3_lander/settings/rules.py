@@ -80,6 +80,7 @@ OUR_RULES = {
     "double_q": choice(False, True, "twin"),
     "loss": choice("huber", "mse"),
     "tau_per_update": optional(POSITIVE_SHARE),
+    "advantage_learning": number("a number of 0 or more and below 1", lambda value: 0 <= value < 1),
     "mirror": FLAG,
     "prioritized": FLAG,
     "priority_alpha": SHARE,
@@ -90,6 +91,8 @@ DQN_RULES = {**SB3_RULES, **OUR_RULES}
 POLICY_RULES = {
     "net_arch": optional(list_of(count(1))),
     "activation_fn": Rule("a class from torch.nn or its name, such as Tanh", _activation),
+    "optimizer_class": Rule("a class or its dotted path", import_object),
+    "features_extractor_class": Rule("a class or its dotted path", import_object),
     "layer_norm": FLAG,
     "input_scale": optional(list_of(FINITE)),
     "value_scale": POSITIVE,

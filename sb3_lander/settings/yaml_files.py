@@ -66,3 +66,20 @@ def pick_entry(entries: Any, env_id: str, source: str) -> dict[str, Any]:
         found = f" Its top-level keys: {', '.join(map(str, entries))}." if isinstance(entries, dict) else ""
         raise InputError(f"{source} has no settings under {env_id!r}.{found}")
     return entry
+
+
+def plain(value: Any) -> Any:
+    """Turn settings into JSON's types, with classes and functions as the dotted paths that a config would give."""
+    if isinstance(value, dict):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if hasattr(value, "__qualname__"):
+        return f"{value.__module__}.{value.__qualname__}"
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return value if isinstance(value, str | int | float | None) else repr(value)
+
+
+def as_yaml(settings: dict[str, Any]) -> str:
+    return yaml.safe_dump(plain(settings), sort_keys=False, default_flow_style=None, width=120)
