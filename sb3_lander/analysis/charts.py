@@ -23,7 +23,9 @@ def mean_curve(runs: Sequence[dict[str, Any]], axis: str, window: int) -> tuple[
     histories = [run["history"] for run in runs]
     xs = [np.arange(1, len(each["scores"]) + 1) if axis == "episodes" else each[axis] for each in histories]
     grid = np.linspace(min(x[0] for x in xs), np.median([x[-1] for x in xs]), POINTS)
-    curves = np.array([np.interp(grid, x, rolling_mean(each["scores"], window)) for x, each in zip(xs, histories, strict=True)])
+    curves = np.array(
+        [np.interp(grid, x, rolling_mean(each["scores"], window)) for x, each in zip(xs, histories, strict=True)]
+    )
     margin = stats.t.ppf(0.975, len(runs) - 1) * stats.sem(curves) if len(runs) > 1 else np.zeros(POINTS)
     return grid, curves.mean(axis=0), margin
 

@@ -34,7 +34,11 @@ def describe_foreign(data: dict[str, Any], path: Path) -> dict[str, Any]:
             network[key] = value
         elif key not in _HARMLESS and value and value != _FLATTEN:
             raise InputError(f"its {key} is {value}, which cannot be rebuilt.")
-    if _was_normalized(data) or (path.parent / path.stem / "vecnormalize.pkl").exists() or _zoo_setting(path, "normalize"):
+    if (
+        _was_normalized(data)
+        or (path.parent / path.stem / "vecnormalize.pkl").exists()
+        or _zoo_setting(path, "normalize")
+    ):
         raise InputError("it was trained with VecNormalize, whose statistics are stored only as a pickle.")
     stages = [{"Stack": {"frames": int(frames)}}] if (frames := _zoo_setting(path, "frame_stack")) else []
     env = data.get("trained_env") or _zoo_env(path)
@@ -71,7 +75,9 @@ def _zoo_file(path: Path, name: str) -> dict[str, Any]:
         return loader.construct_sequence(node, deep=True) if isinstance(node, yaml.SequenceNode) else suffix
 
     Loader.add_multi_constructor("tag:yaml.org,2002:python/", untagged)
-    in_run_folder = [file for file in path.parent.glob(f"*/{name}") if path.parent.resolve().name.startswith(file.parent.name)]
+    in_run_folder = [
+        file for file in path.parent.glob(f"*/{name}") if path.parent.resolve().name.startswith(file.parent.name)
+    ]
     # A model downloaded from a hub has these files right beside it.
     for file in (*in_run_folder, *path.parent.glob(name)):
         try:

@@ -20,7 +20,9 @@ ACTIVATIONS = {f"{each.__module__}.{each.__name__}": each for each in _ACTIVATIO
 
 def known_setup(described: Any) -> EnvSetup:
     try:
-        setup = EnvSetup(described["id"], dict(described["kwargs"]), [(p, dict(k or {})) for p, k in described["wrappers"]])
+        setup = EnvSetup(
+            described["id"], dict(described["kwargs"]), [(p, dict(k or {})) for p, k in described["wrappers"]]
+        )
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"The file's description of its env is damaged: {error!r}. Name one with --env.") from error
     unknown = [f"the env {setup.id!r}"] * (setup.id not in ENV_IDS)

@@ -149,7 +149,9 @@ def _read_reference(path: Path) -> tuple[dict[str, Any], dict[str, th.Tensor], N
 def _stages(described: Any) -> list[Normalize | Stack]:
     if "unknown" in described:
         raise InputError(str(described["unknown"]))
-    stages = [{"Normalize": Normalize, "Stack": Stack}[kind](**fields) for each in described for kind, fields in each.items()]
+    stages = [
+        {"Normalize": Normalize, "Stack": Stack}[kind](**fields) for each in described for kind, fields in each.items()
+    ]
     if not 1 <= np.prod([float(stage.frames) for stage in stages if isinstance(stage, Stack)]) <= MOST_FRAMES:
         raise InputError(f"it stacks more than {MOST_FRAMES} frames.")
     return stages

@@ -39,7 +39,13 @@ def rebuild_network(
     def member() -> MlpQNetwork:
         options = {key: described[key] for key in ("layer_norm", "input_scale", "value_scale") if key in described}
         widths = [shape[0] for shape in shapes[:-1]]
-        arguments: Any = (spaces.Discrete(n_actions), FlattenExtractor(space), n_inputs, widths, ACTIVATIONS[activation])
+        arguments: Any = (
+            spaces.Discrete(n_actions),
+            FlattenExtractor(space),
+            n_inputs,
+            widths,
+            ACTIVATIONS[activation],
+        )
         return MlpQNetwork(space, *arguments, dueling=dueling, **options)
 
     network = TwinQNetwork(member(), member()) if described.get("twin") else member()

@@ -45,12 +45,16 @@ def _page(results: Results, analysis: dict[str, Any], curves: bytes, out: Path) 
     pictures, grids = {}, {}
     for group in results.finished():
         files = [out / group.runs[0]["folder"] / name for name in ("after.gif", "policy_x_y.png")]
-        if found := {file.suffix[1:]: _embedded(file.read_bytes(), file.suffix[1:]) for file in files if file.is_file()}:
+        if found := {
+            file.suffix[1:]: _embedded(file.read_bytes(), file.suffix[1:]) for file in files if file.is_file()
+        }:
             pictures[group.label] = {"seed": group.runs[0]["seed"], **found}
         if group.runs[0]["wind_grid"]:
             grids[group.label] = np.mean([run["wind_grid"] for run in group.runs], axis=0).tolist()
     first = results.groups[0].settings
-    shared = {key: value for key, value in first.items() if all(each.settings.get(key) == value for each in results.groups)}
+    shared = {
+        key: value for key, value in first.items() if all(each.settings.get(key) == value for each in results.groups)
+    }
     environment = jinja2.Environment(loader=jinja2.PackageLoader("sb3_lander.analysis", ""), autoescape=True)
     return environment.get_template("report.html.jinja").render(
         results=results,

@@ -15,7 +15,9 @@ def _number(value: float | None, digits: int = 0, missing: str = "–") -> str:
 
 
 def score_table(ranking: list[dict[str, Any]]) -> Table:
-    rows = [["Agent", "Score (IQM)", "95% interval", "Median", "Solved", "Episodes", "Steps", "Seconds", "Whole run (s)"]]
+    rows = [
+        ["Agent", "Score (IQM)", "95% interval", "Median", "Solved", "Episodes", "Steps", "Seconds", "Whole run (s)"]
+    ]
     for each in ranking:
         interval = "{:.0f} to {:.0f}".format(*each["iqm_interval"]) if each["iqm_interval"] else "–"
         solving = [_number(value, unit == "seconds", "unsolved") for unit, value in each["to_solve"].items()]
@@ -26,11 +28,15 @@ def score_table(ranking: list[dict[str, Any]]) -> Table:
 
 def difference_table(differences: list[dict[str, Any]]) -> Table:
     rows = [["A", "B", "P(A scores above B)", "Verdict"]]
-    return rows + [[d["first"], d["second"], f"{d['probability_of_improvement']:.2f}", d["verdict"]] for d in differences]
+    return rows + [
+        [d["first"], d["second"], f"{d['probability_of_improvement']:.2f}", d["verdict"]] for d in differences
+    ]
 
 
 def outcome_table(ranking: list[dict[str, Any]]) -> Table:
-    rows = [[each["label"], *(f"{each['outcomes'][name]:.0%}" for name in OUTCOMES)] for each in ranking if each["outcomes"]]
+    rows = [
+        [each["label"], *(f"{each['outcomes'][name]:.0%}" for name in OUTCOMES)] for each in ranking if each["outcomes"]
+    ]
     return [["Agent", *(words.capitalize() for words in OUTCOMES.values())], *rows]
 
 
@@ -61,6 +67,8 @@ def runs_csv(results: Results) -> bytes:
         for run in group.runs:
             solving = {f"solved_{unit}": value for unit, value in (run["solved"] or {}).items()}
             facts = {"seed": run["seed"], "solved": run["solved"] is not None, "seconds": round(run["seconds"], 3)}
-            writer.writerow({**agent, **facts, **{key: run["final"][key] for key in finals}, **solving, **run["final"]["outcomes"]})
+            writer.writerow(
+                {**agent, **facts, **{key: run["final"][key] for key in finals}, **solving, **run["final"]["outcomes"]}
+            )
         writer.writerows({**agent, "seed": each["seed"], "error": _as_text(each["error"])} for each in group.failures)
     return text.getvalue().encode("utf-8-sig")

@@ -40,7 +40,9 @@ class RunCallback(BaseCallback):
             raise InputError(f"{type(self).__name__} needs a DQN, not {type(self.model).__name__}.")
         env = self.training_env
         if not (is_vecenv_wrapped(env, VecMonitor) or all(env.env_is_wrapped(Monitor))):
-            raise InputError(f"{type(self).__name__} reads scores from a Monitor: wrap the env in one or in VecMonitor.")
+            raise InputError(
+                f"{type(self).__name__} reads scores from a Monitor: wrap the env in one or in VecMonitor."
+            )
         if self.model.num_timesteps == 0:
             vars(history_of(self.model)).update(vars(History()))
         self.history = history_of(self.model)

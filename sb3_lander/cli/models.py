@@ -27,10 +27,14 @@ def add_commands(commands: Any) -> None:
         add("--turbulence-power", type=float, metavar="TORQUE", help="(default: as in training)")
         add("--wind-profile", dest="profile", choices=PROFILES, help="(default: as in training)")
     plot = _add_command(commands, "plot", "draw a model's policy and its learning curve", _plot)
-    plot.add_argument("--axes", nargs=2, default=["x", "y"], metavar="NAME", help=f"two of {', '.join(STATE_VARIABLES)}")
+    plot.add_argument(
+        "--axes", nargs=2, default=["x", "y"], metavar="NAME", help=f"two of {', '.join(STATE_VARIABLES)}"
+    )
     plot.add_argument("--fix", nargs="+", default=[], metavar="NAME=VALUE", help="values of the other variables")
     for parser, suffix in ((record, "gif"), (plot, "png")):
-        parser.add_argument("--out", "-o", type=Path, metavar="PATH", help=f"a .{suffix} file, or a folder (default: here)")
+        parser.add_argument(
+            "--out", "-o", type=Path, metavar="PATH", help=f"a .{suffix} file, or a folder (default: here)"
+        )
 
 
 def _add_command(commands: Any, name: str, summary: str, run: Any) -> argparse.ArgumentParser:

@@ -193,6 +193,12 @@ class DQN(sb3.DQN):
         self._prepare_updates()
 
     def _prepare_updates(self) -> None:
+        if (
+            self.mirror
+            and self.env is not None
+            and not (trains_on_lander_state(self.env) and self.observation_space.shape == (len(STATE_VARIABLES),))
+        ):
+            raise InputError("mirror is true, but must be false unless the observations are the lander's 8 numbers.")
         self._learner, self.learner_note = choose_learner(self.policy, self.learner)
         self._exploration = Exploration.from_settings(vars(self))
 
@@ -236,10 +242,6 @@ class DQN(sb3.DQN):
         progress_bar: bool = False,
     ) -> tuple[int, BaseCallback]:
         assert self.env is not None and self.replay_buffer is not None
-        if self.mirror and not (
-            trains_on_lander_state(self.env) and self.observation_space.shape == (len(STATE_VARIABLES),)
-        ):
-            raise InputError("mirror is true, but must be false unless the observations are the lander's 8 numbers.")
         if reset_num_timesteps or self._last_obs is None:
             end_open_episodes(self.replay_buffer)
         self._read_outcome = outcome_reader(self.env)
@@ -322,7 +324,13 @@ class DQN(sb3.DQN):
         if self.num_timesteps < self._first_update_step:
             return
         self._update_learning_rate(self.policy.optimizer)
-        rule = UpdateRule(bool(self.double_q), self.loss == "huber", self.max_grad_norm, self.tau_per_update or 0.0, self.advantage_learning)
+        rule = UpdateRule(
+            bool(self.double_q),
+            self.loss == "huber",
+            self.max_grad_norm,
+            self.tau_per_update or 0.0,
+            self.advantage_learning,
+        )
         # Priorities change, and twins take turns, after each update.
         at_once = isinstance(self.replay_buffer, Replay) and not self.prioritized and self.double_q != "twin"
         most = max(SAMPLES_PER_DRAW // batch_size, 1) if at_once else 1

@@ -30,7 +30,9 @@ class Contender:
     recipe: Recipe
 
     @classmethod
-    def named(cls, agent: str, recipe: Recipe, label: str = "", changes: Mapping[str, Any] | None = None) -> "Contender":
+    def named(
+        cls, agent: str, recipe: Recipe, label: str = "", changes: Mapping[str, Any] | None = None
+    ) -> "Contender":
         kind = agent if agent in OTHERS else "ours"
         for part in agent.split("+") if kind == "ours" else ():
             if part not in VARIANTS:
@@ -42,7 +44,9 @@ class Contender:
     def fingerprint(self) -> str:
         """Equal for two contenders only if they train alike."""
         values = {key: value for key, value in self.recipe.values.items() if self.recipe.sets(key)}
-        return hashlib.sha256(json.dumps(plain([self.kind, self.recipe.env_id, values]), sort_keys=True).encode()).hexdigest()
+        return hashlib.sha256(
+            json.dumps(plain([self.kind, self.recipe.env_id, values]), sort_keys=True).encode()
+        ).hexdigest()
 
     def callbacks(self) -> tuple[SolveThreshold, list[Any]]:
         """Give the solve rule that every agent shares, and the recipe's foreign callbacks. The job draws the pictures."""

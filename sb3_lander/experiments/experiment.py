@@ -68,10 +68,14 @@ class Experiment:
             with FileLock(out / ".lock", timeout=0):
                 jobs = self.jobs()
                 missing = [job for job in jobs if not (out / job.place() / "result.json").is_file()]
-                print(f"{len(jobs):,} jobs, of which {len(jobs) - len(missing):,} are already done in {out}", flush=True)
+                print(
+                    f"{len(jobs):,} jobs, of which {len(jobs) - len(missing):,} are already done in {out}", flush=True
+                )
                 errors = _run_missing(missing, out, n_workers or usable_cores(), scheduler) if missing else {}
         except Timeout as error:
-            raise InputError(f"Another comparison or sweep is writing to {out}. Wait, or choose another --out.") from error
+            raise InputError(
+                f"Another comparison or sweep is writing to {out}. Wait, or choose another --out."
+            ) from error
         return self._gather(jobs, errors, out)
 
     def _gather(self, jobs: Sequence[Job], errors: dict[Path, str], out: Path) -> Results:
@@ -84,7 +88,9 @@ class Experiment:
             if place in errors:
                 group.failures.append({"seed": job.seed, "error": errors[place]})
             else:
-                group.runs.append({**json.loads((out / place / "result.json").read_bytes()), "folder": place.as_posix()})
+                group.runs.append(
+                    {**json.loads((out / place / "result.json").read_bytes()), "folder": place.as_posix()}
+                )
         panels = self.panels or [Panel("", {label: [label] for label in groups})]
         rule = vars(self.contenders[0].rule())
         return Results(self.title, list(groups.values()), list(panels), plain(self.changes), rule, versions())

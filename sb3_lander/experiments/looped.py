@@ -35,7 +35,9 @@ def train_in_loop(
     env: Any = make_env(None)
     learner: Any
     if contender.kind == "reference":
-        learner = ReferenceAgent(env.observation_space.shape[0], int(env.action_space.n), reference_settings(recipe), seed)
+        learner = ReferenceAgent(
+            env.observation_space.shape[0], int(env.action_space.n), reference_settings(recipe), seed
+        )
         agent = Agent(values_function(learner.online), make_env, recipe["gamma"])
     else:
         learner = BASELINES[contender.kind](recipe, int(env.action_space.n), seed)

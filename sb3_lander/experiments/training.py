@@ -45,7 +45,11 @@ def train(
         model.checkpoints = checkpoints
     else:
         exploration = Exploration.from_settings(recipe.values)
-        callbacks = [Safeguards(checkpoints), *([EpsilonSchedule(**vars(exploration))] if exploration else []), *callbacks]
+        callbacks = [
+            Safeguards(checkpoints),
+            *([EpsilonSchedule(**vars(exploration))] if exploration else []),
+            *callbacks,
+        ]
     note_env(model)
     model.set_logger(logger)
     with ExitStack() as stack:

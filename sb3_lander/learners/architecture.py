@@ -37,7 +37,9 @@ def read_architecture(policy: DQNPolicy) -> Architecture:
     if isinstance(network, MlpQNetwork):
         input_scale, head = network.stem(input_scale), network.head(head)
     layer_norm = isinstance(network, MlpQNetwork) and bool(network.options["layer_norm"])
-    return Architecture(sizes, input_scale.numpy(), head.T.numpy().copy(), _ACTIVATIONS[network.activation_fn], layer_norm)
+    return Architecture(
+        sizes, input_scale.numpy(), head.T.numpy().copy(), _ACTIVATIONS[network.activation_fn], layer_norm
+    )
 
 
 def why_not_compiled(policy: DQNPolicy) -> str | None:

@@ -15,7 +15,9 @@ def choose_learner(policy: DQNPolicy, wanted: str) -> tuple[Learner, str]:
         return TorchLearner(policy), "the torch learner, as asked"
     obstacle = why_not_compiled(policy) if policy.device.type == "cpu" else f"the device is {policy.device}"
     if obstacle is None:
-        return FastLearner(policy), f"the fast (compiled) learner, as {'asked' if wanted == 'fast' else 'this is an MLP on the CPU'}"
+        return FastLearner(
+            policy
+        ), f"the fast (compiled) learner, as {'asked' if wanted == 'fast' else 'this is an MLP on the CPU'}"
     if wanted == "fast":
         raise InputError(f"learner is 'fast', but must be 'auto' or 'torch' here, as {obstacle}.")
     return TorchLearner(policy), f"the torch learner, as {obstacle}"

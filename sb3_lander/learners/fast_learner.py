@@ -76,8 +76,12 @@ class FastLearner:
             self._share_memory()
         observations = np.ascontiguousarray(observations, np.float32)
         if observations.shape[1:] != self.architecture.input_scale.shape:  # The kernels do not check bounds.
-            raise ValueError(f"Expected observations of {self.architecture.sizes[0]} numbers, not {observations.shape}.")
-        return kernels.greedy_actions(self._online, *self.architecture, observations, self._scratch_for(len(observations)))
+            raise ValueError(
+                f"Expected observations of {self.architecture.sizes[0]} numbers, not {observations.shape}."
+            )
+        return kernels.greedy_actions(
+            self._online, *self.architecture, observations, self._scratch_for(len(observations))
+        )
 
     def move_target(self, tau: float) -> None:
         self._keep_sharing()
@@ -98,7 +102,9 @@ class FastLearner:
 
     def _share_memory(self) -> None:
         self._adam_state = self.policy.optimizer.state
-        for member, (online, target) in enumerate(zip(self._members, members_of(self.policy.q_net_target), strict=True)):
+        for member, (online, target) in enumerate(
+            zip(self._members, members_of(self.policy.q_net_target), strict=True)
+        ):
             start = 0
             for index, (weight, target_weight) in enumerate(zip(online.parameters(), target.parameters(), strict=True)):
                 flat = self.state[:, member, start : start + weight.numel()]
@@ -108,6 +114,10 @@ class FastLearner:
                 target_weight.data = views[TARGET].copy_(target_weight.data)
                 step = th.from_numpy(self._steps[member, index : index + 1]).view(())
                 adam = self._adam_state[weight]
-                for key, view in (("step", step), ("exp_avg", views[FIRST_MOMENT]), ("exp_avg_sq", views[SECOND_MOMENT])):
+                for key, view in (
+                    ("step", step),
+                    ("exp_avg", views[FIRST_MOMENT]),
+                    ("exp_avg_sq", views[SECOND_MOMENT]),
+                ):
                     adam[key] = view.copy_(th.as_tensor(adam.get(key, 0.0)))
         self._addresses = self._current_addresses()

@@ -155,7 +155,9 @@ def _backward(
             for i in range(len(flat_deltas)):
                 flat_deltas[i] = flat_deltas[i] if flat_inputs[i] > 0 else ZERO
         if layer_norm:
-            _normalize_backward(below, normalized[row : row + n_in], statistics[layer + 1], statistics[0], statistics[1])
+            _normalize_backward(
+                below, normalized[row : row + n_in], statistics[layer + 1], statistics[0], statistics[1]
+            )
 
 
 @compiled
@@ -224,7 +226,9 @@ def greedy_actions(
     n_samples = len(observations)
     q_values = np.empty((2, len(head), n_samples), np.float32)
     for member in range(len(online)):
-        _forward(online[member], sizes, input_scale, head, activation, layer_norm, observations, scratch, q_values[member])
+        _forward(
+            online[member], sizes, input_scale, head, activation, layer_norm, observations, scratch, q_values[member]
+        )
     actions = np.empty(n_samples, np.int64)
     for k in range(n_samples):
         if len(online) == 2:
@@ -305,7 +309,17 @@ def update(
             steps[member, i] += ONE
         step = np.float64(steps[member, 0])
         norm_sum += _adam_step(
-            online, gradient, state[3, member], state[4, member], step, learning_rate, beta1, beta2, eps, weight_decay, max_grad_norm
+            online,
+            gradient,
+            state[3, member],
+            state[4, member],
+            step,
+            learning_rate,
+            beta1,
+            beta2,
+            eps,
+            weight_decay,
+            max_grad_norm,
         )
         if tau > 0:
             move_target(online, target, tau)

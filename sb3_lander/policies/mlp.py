@@ -42,7 +42,9 @@ class MlpQNetwork(QNetwork):
             observation_space, action_space, features_extractor, features_dim, net_arch, activation_fn, normalize_images
         )
         if input_scale is not None and len(input_scale) != features_dim:
-            raise InputError(f"input_scale is {input_scale}, but must have one number for each of {features_dim} inputs.")
+            raise InputError(
+                f"input_scale is {input_scale}, but must have one number for each of {features_dim} inputs."
+            )
         self.options = dict(layer_norm=layer_norm, input_scale=input_scale, value_scale=value_scale, dueling=dueling)
         if layer_norm or dueling:
             outputs = int(action_space.n) + dueling

@@ -141,7 +141,11 @@ class Recipe:
         (``wind_power``). ``env_kwargs`` are merged by key.
         """
         values = dict(self.values)
-        if "tau" in changes and values.get("tau_per_update") and not {"tau_per_update", "target_update_interval"} & {*changes}:
+        if (
+            "tau" in changes
+            and values.get("tau_per_update")
+            and not {"tau_per_update", "target_update_interval"} & {*changes}
+        ):
             # A recipe that averages after every update goes on doing so.
             changes = {"tau_per_update" if key == "tau" else key: value for key, value in changes.items()}
         for ways in _ALTERNATIVES:
@@ -178,10 +182,14 @@ class Recipe:
         if self["n_timesteps"] is None:
             raise InputError("n_timesteps is missing, but must be a whole number of 1 or more.")
         check_together({key: self[key] for key in DQN_RULES}, self["n_envs"])
+        if self["normalize"] and self["frame_stack"]:
+            raise InputError("normalize and frame_stack are both set, but SB3's replay can store only one of the two.")
         setup = self.env_setup()
         with setup.make() as env:
             if not isinstance(env.action_space, gym.spaces.Discrete):
-                raise InputError(f"DQN needs discrete actions, but {self.env_id} {setup.kwargs} has {env.action_space}.")
+                raise InputError(
+                    f"DQN needs discrete actions, but {self.env_id} {setup.kwargs} has {env.action_space}."
+                )
             built_in = {**gym.spec(self.env_id).kwargs, **setup.kwargs}
         if (idle := [key for key in _WIND_KEYS if setup.kwargs.get(key)]) and "enable_wind" not in built_in:
             raise InputError(f"{idle[0]} has no effect without enable_wind: true. Set that too, or use {WIND_WRAPPER}.")

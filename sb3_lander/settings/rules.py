@@ -108,7 +108,9 @@ def check_each(values: Mapping[str, Any], rules: Mapping[str, Rule]) -> dict[str
 def check_together(values: Mapping[str, Any], n_envs: int) -> None:
     """Refuse settings that are each fine alone but cannot train together. ``values`` holds every DQN setting."""
     if values["batch_size"] > values["buffer_size"]:
-        raise InputError(f"batch_size is {values['batch_size']}, but must be at most buffer_size ({values['buffer_size']}).")
+        raise InputError(
+            f"batch_size is {values['batch_size']}, but must be at most buffer_size ({values['buffer_size']})."
+        )
     if values["buffer_size"] < n_envs:
         raise InputError(f"buffer_size is {values['buffer_size']}, but must be at least n_envs ({n_envs}).")
     if isinstance(values["train_freq"], tuple) and n_envs > 1:

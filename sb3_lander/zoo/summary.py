@@ -26,7 +26,17 @@ def closing_summary(manager: "DqnManager", model: sb3.DQN) -> str:
         n_episodes = max(manager.n_eval_episodes, FEWEST_EPISODES)
         summary = summarize(play_episodes(agent_of(model), n_episodes, held_out_seed(model.seed, "test")))
     shown = sorted(file.name for pattern in ("*.gif", "*.png", "solved.json") for file in folder.glob(pattern))
-    watch = ["python", "-m", "rl_zoo3.enjoy", "--algo", "dqn", "--env", manager.env_name.gym_id, "-f", manager.log_folder]
+    watch = [
+        "python",
+        "-m",
+        "rl_zoo3.enjoy",
+        "--algo",
+        "dqn",
+        "--env",
+        manager.env_name.gym_id,
+        "-f",
+        manager.log_folder,
+    ]
     watch += [] if manager.uuid_suffix else ["--exp-id", folder.name.rpartition("_")[2], *manager.package_flags()]
     events = manager.tensorboard_log or manager.log_folder
     lines = [

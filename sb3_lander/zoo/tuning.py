@@ -39,16 +39,25 @@ def settings_of(params: dict[str, Any], base: Recipe) -> dict[str, Any]:
     settings = {key: value for key, value in params.items() if key not in ("one_minus_gamma", "width")}
     depth = len((base["policy_kwargs"] or {}).get("net_arch") or (64, 64))
     rate = f"lin_{params['learning_rate']}" if isinstance(base["learning_rate"], str) else params["learning_rate"]
-    return {**settings, "learning_rate": rate, "gamma": 1 - params["one_minus_gamma"], "net_arch": [params["width"]] * depth}
+    return {
+        **settings,
+        "learning_rate": rate,
+        "gamma": 1 - params["one_minus_gamma"],
+        "net_arch": [params["width"]] * depth,
+    }
 
 
 def trial_settings(manager: "DqnManager", base: Recipe) -> dict[str, Any]:
     if not (manager.storage and manager.study_name):
         raise InputError("--trial-id needs --storage and --study-name.")
     try:
-        return settings_of(manager.load_trial(manager.storage, manager.study_name, manager.trial_id, convert=False), base)
+        return settings_of(
+            manager.load_trial(manager.storage, manager.study_name, manager.trial_id, convert=False), base
+        )
     except LookupError as error:
-        raise InputError(f"{manager.storage} has no trial {manager.trial_id} of ours in {manager.study_name!r}.") from error
+        raise InputError(
+            f"{manager.storage} has no trial {manager.trial_id} of ours in {manager.study_name!r}."
+        ) from error
 
 
 def _trial_recipe(manager: "DqnManager", params: dict[str, Any]) -> Recipe:

@@ -1,0 +1,150 @@
+"""
+Env steps per second of stock SB3, SBX and our DQN on the same work, and our distance from the floor.
+
+Each contender runs in a process of its own for each thread setting, and the rounds alternate between them.
+"""
+
+import argparse
+import itertools
+import multiprocessing
+import os
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+import psutil
+
+
+class Work(NamedTuple):
+    layers: tuple[int, int]
+    batch: int
+    envs: int
+    train_freq: int
+    gradient_steps: int
+
+    def updates_per_step(self) -> float:
+        return self.gradient_steps / (self.train_freq * self.envs)
+
+    def flops_per_step(self) -> float:
+        """Two forward passes, the weights' gradients, and the gradients of every layer's input but the first's."""
+        products = [a * b for a, b in itertools.pairwise((8, *self.layers, 4))]
+        return 2 * self.batch * (4 * sum(products) - products[0]) * self.updates_per_step()
+
+    def __str__(self) -> str:
+        return f"{self.layers[0]}×{self.layers[1]}, batch {self.batch}, {self.envs} env, {self.updates_per_step():g} updates a step"
+
+
+PEERS_WORK = (
+    Work((256, 256), 128, 1, 4, 4),
+    Work((256, 256), 128, 8, 1, 4),
+    Work((64, 64), 128, 4, 1, 2),
+    Work((150, 120), 64, 1, 4, 1),
+)
+SIZES_WORK = tuple(Work((width, width), batch, 1, 4, 1) for width in (16, 128, 512, 1024) for batch in (16, 128, 1024))
+
+
+def limit_cores(threads: int) -> None:
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
+    process = psutil.Process()
+    if hasattr(process, "cpu_affinity"):  # JAX has no other limit on its threads.
+        process.cpu_affinity(process.cpu_affinity()[:threads])
+
+
+def make_env(work: Work) -> Any:
+    from stable_baselines3.common.env_util import make_vec_env
+
+    return make_vec_env("LunarLander-v3", work.envs, seed=0, env_kwargs={"render_mode": None})
+
+
+def time_learning(name: str, work: Work, seconds: float) -> tuple[float, float]:
+    """Give the microseconds for each env step of ``learn()``, and for the same VecEnv alone on the same actions."""
+    cls = __import__({"ours": "sb3_lander", "stock": "stable_baselines3", "sbx": "sbx"}[name]).DQN
+    # SBX makes both layers as wide as the first, so it gets the same number of weights in a square.
+    layers = [round((work.layers[0] * work.layers[1]) ** 0.5)] * 2 if name == "sbx" else list(work.layers)
+    settings = dict(batch_size=work.batch, train_freq=work.train_freq, gradient_steps=work.gradient_steps, seed=0)
+    settings |= dict(learning_starts=0, target_update_interval=250, buffer_size=500_000)
+    exploration = dict(exploration_fraction=1e-6, exploration_final_eps=0.1)
+    model = cls(
+        "MlpPolicy", make_env(work), policy_kwargs={"net_arch": layers}, device="cpu", **settings, **exploration
+    )
+
+    def timed(steps: int) -> float:
+        started, before = time.perf_counter(), model.num_timesteps
+        model.learn(steps, reset_num_timesteps=False)
+        return (time.perf_counter() - started) / (model.num_timesteps - before)
+
+    timed(64)  # Compiles.
+    steps = min(max(round(seconds / timed(64)), 32), 400_000)
+    learning, env = timed(steps), make_env(work)
+    if name != "ours":
+        return 1e6 * learning, 0.0
+    actions = list(model.replay_buffer.actions[: model.replay_buffer.pos, :, 0])
+    env.reset()
+    started = time.perf_counter()
+    for each in actions:
+        env.step(each)
+    return 1e6 * learning, 1e6 * (time.perf_counter() - started) / model.num_timesteps
+
+
+def blas_flops_per_microsecond() -> float:
+    import numpy as np
+
+    from sb3_lander.blas import load_blas
+
+    load_blas()
+    from scipy.linalg.blas import sgemm
+
+    matrix, batch, product = (np.ones(shape, np.float32, order="F") for shape in ((256, 256), (256, 128), (256, 128)))
+    started = time.perf_counter()
+    for _ in range(2000):
+        sgemm(1.0, matrix, batch, 0.0, product, overwrite_c=True)
+    return 2000 * 2 * 256 * 256 * 128 / (time.perf_counter() - started) / 1e6
+
+
+def spread(ratios: list[float]) -> str:
+    return f"{statistics.median(ratios):.1f}× ({min(ratios):.1f} to {max(ratios):.1f})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", action="store_true", help="a range of sizes against stock SB3 alone")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=2.0, help="length of one timing")
+    options = parser.parse_args()
+    peers = ["stock"] if options.sizes else ["stock", "sbx"]
+    if "sbx" in peers and not find_spec("sbx"):
+        parser.error('SBX is missing. Run: pip install ".[benchmark]"')
+    settings, context = sorted({1, psutil.cpu_count() or 1}), multiprocessing.get_context("spawn")
+    workers = {
+        (name, threads): ProcessPoolExecutor(1, context, limit_cores, (threads,))
+        for name in ("ours", *peers)
+        for threads in settings
+    }
+    rates = {threads: workers["ours", threads].submit(blas_flops_per_microsecond).result() for threads in settings}
+    print("BLAS:", ", ".join(f"{rate / 1e3:.0f} GFLOPS on {threads}" for threads, rate in rates.items()), "threads")
+    print(f"| Work | Ours, µs a step (threads) | Against {' | Against '.join(peers)} | Floor, µs | Ours over floor |")
+    for work in SIZES_WORK if options.sizes else PEERS_WORK:
+        rounds = [
+            {
+                key: worker.submit(time_learning, key[0], work, options.seconds).result()
+                for key, worker in workers.items()
+            }
+            for _ in range(options.rounds)
+        ]
+        typical = {key: statistics.median(each[key][0] for each in rounds) for key in workers}
+        best = {name: min((key for key in workers if key[0] == name), key=typical.__getitem__) for name, _ in workers}
+        ours = best["ours"]
+        floors = [each[ours][1] + work.flops_per_step() / rates[ours[1]] for each in rounds]
+        cells = [str(work), f"{typical[ours]:.0f} ({ours[1]})"]
+        cells += [spread([each[best[peer]][0] / each[ours][0] for each in rounds]) for peer in peers]
+        cells += [
+            f"{statistics.median(floors):.0f}",
+            spread([r[ours][0] / f for r, f in zip(rounds, floors, strict=True)]),
+        ]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
