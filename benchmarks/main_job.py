@@ -60,9 +60,8 @@ def main() -> None:
     if options.stock:
         with tempfile.TemporaryDirectory() as folder:
             stock = run_zoo(["--env", "LunarLander-v3", "--seed", "0"], folder)[0]
-        print(
-            f"Stock zoo command: {stock:.0f} s, or {stock / statistics.median(row['seconds'] for row in rows):.1f}× ours"
-        )
+        ratio = stock / statistics.median(row["seconds"] for row in rows)
+        print(f"Stock zoo command: {stock:.0f} s, or {ratio:.1f}× ours")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,8 @@ class Work(NamedTuple):
         return 2 * self.batch * (4 * sum(products) - products[0]) * self.updates_per_step()
 
     def __str__(self) -> str:
-        return f"{self.layers[0]}×{self.layers[1]}, batch {self.batch}, {self.envs} env, {self.updates_per_step():g} updates a step"
+        network = "×".join(map(str, self.layers))
+        return f"{network}, batch {self.batch}, {self.envs} env, {self.updates_per_step():g} updates a step"
 
 
 PEERS_WORK = (
@@ -90,10 +91,6 @@ def time_learning(name: str, work: Work, seconds: float) -> tuple[float, float]:
 
 def blas_flops_per_microsecond() -> float:
     import numpy as np
-
-    from sb3_lander.blas import load_blas
-
-    load_blas()
     from scipy.linalg.blas import sgemm
 
     matrix, batch, product = (np.ones(shape, np.float32, order="F") for shape in ((256, 256), (256, 128), (256, 128)))

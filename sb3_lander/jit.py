@@ -5,10 +5,6 @@ from typing import Any, TypeVar
 
 import numba
 
-from sb3_lander.blas import load_blas
-
-load_blas()
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering lets sums vectorise. "nnan" and "ninf" are left out, so that divergence stays visible.

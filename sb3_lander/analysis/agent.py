@@ -37,12 +37,14 @@ class Agent:
     :param make_env: builds a new env, given a render mode
     :param gamma: the discount under which the values predict the return, or None if they predict nothing
     :param stages: what turns observations into inputs
+    :param learned_values: false for an agent whose values only mark its choice
     """
 
     values: Callable[[Any], np.ndarray]
     make_env: Callable[[str | None], gym.Env]
     gamma: float | None = None
     stages: Sequence[Normalize | Stack] = ()
+    learned_values: bool = True
 
     def values_at(self, states: np.ndarray) -> np.ndarray:
         """Give the values of states outside any episode. An agent that stacks frames sees each one repeated."""

@@ -40,7 +40,8 @@ def check_plane(axes: Sequence[str], fixed: Mapping[str, float]) -> dict[str, fl
 
 def has_policy_map(agent: Agent) -> bool:
     with agent.make_env(None) as env:
-        return observes_lander_state(env)
+        found = observes_lander_state(env)
+    return found
 
 
 def policy_grid(agent: Agent, axes: Sequence[str], held: Mapping[str, float]) -> np.ndarray:
@@ -67,10 +68,13 @@ def policy_figure(agent: Agent, axes: Sequence[str] = ("x", "y"), fixed: Mapping
     placing: dict = dict(origin="lower", aspect="auto", extent=(*across.usual_range, *up.usual_range))
     colours = ListedColormap(ACTION_COLOURS)
     actions.imshow(values.argmax(axis=2), cmap=colours, vmin=-0.5, vmax=3.5, interpolation="nearest", **placing)
-    figure.colorbar(worth.imshow(values.max(axis=2), **placing), ax=worth, label="highest Q-value")
+    if agent.learned_values:
+        figure.colorbar(worth.imshow(values.max(axis=2), **placing), ax=worth, label="highest Q-value")
+    worth.set_visible(agent.learned_values)
     legend: list = [Patch(color=colour, label=name) for colour, name in zip(ACTION_COLOURS, ACTION_NAMES, strict=True)]
     for panel, title in ((actions, "Greedy action"), (worth, "Value")):
         panel.set(title=title, xlabel=across.label, ylabel=up.label)
+        panel.locator_params(nbins=5)
         if "x" in axes:
             pad = [(-PAD_HALF_WIDTH, PAD_HALF_WIDTH), [(up if axes[0] == "x" else across).usual_range[0]] * 2]
             pad = pad if axes[0] == "x" else pad[::-1]

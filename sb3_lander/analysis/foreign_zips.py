@@ -99,6 +99,6 @@ def _zoo_env(path: Path) -> dict[str, Any] | None:
     if _zoo_setting(path, "vec_env_wrapper"):
         raise InputError("it was trained with a vec_env_wrapper, which cannot be rebuilt.")
     listed = wrappers if isinstance(wrappers, list) else [wrappers]
-    pairs = [next(iter(each.items())) if isinstance(each, dict) else (each, {}) for each in listed]
+    pairs: list[Any] = [next(iter(each.items())) if isinstance(each, dict) else (each, {}) for each in listed]
     kwargs = arguments.get("env_kwargs") or _zoo_setting(path, "env_kwargs") or {}
     return {"id": arguments["env"], "kwargs": kwargs, "wrappers": pairs}

@@ -24,7 +24,8 @@ def record_gif(agent: Agent, seed: int) -> tuple[bytes, Episode]:
     """Play one greedy episode, and show it at the speed of the simulated world."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     font = ImageFont.load_default(14)
-    frames, stride, delay = [], 1, float(FRAME_MS)
+    frames: list[Image.Image] = []
+    stride, delay = 1, float(FRAME_MS)
     for _, step in play_steps(agent, 1, seed, "rgb_array"):
         if step.episode.length == 1:
             step_ms = 1000 / step.env.metadata.get("render_fps", 30)

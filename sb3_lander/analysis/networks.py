@@ -1,6 +1,7 @@
 """Rebuilding a Q-network from its weights and a plain description."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def rebuild_network(
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise InputError("some of its weights are NaN or infinite.")
     shapes = [weight.shape for key, weight in weights.items() if key.endswith("weight") and "members.1." not in key]
-    if any(later[1] != earlier[0] for earlier, later in zip(shapes, shapes[1:], strict=False)):
+    if any(later[1] != earlier[0] for earlier, later in pairwise(shapes)):
         raise InputError("its layers do not form a plain MLP.")
     dueling = bool(described.get("dueling"))
     n_inputs, n_actions = shapes[0][1], shapes[-1][0] - dueling
@@ -46,7 +47,7 @@ def rebuild_network(
             widths,
             ACTIVATIONS[activation],
         )
-        return MlpQNetwork(space, *arguments, dueling=dueling, **options)
+        return MlpQNetwork(space, *arguments, **{**options, "dueling": dueling})
 
     network = TwinQNetwork(member(), member()) if described.get("twin") else member()
     network.load_state_dict(weights)

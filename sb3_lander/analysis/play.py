@@ -51,7 +51,8 @@ def play_steps(agent: Agent, n_episodes: int, seed: int, render_mode: str | None
         observations = [env.reset(seed=seed + slot)[0] for slot, env in enumerate(envs)]
         running = {slot: (slot, Episode()) for slot in range(len(envs))}
         observations += observations[:1] * (LOCKSTEP - len(envs))
-        batch, waiting = create_empty_array(space, LOCKSTEP), iter(range(len(envs), n_episodes))
+        batch: Any = create_empty_array(space, LOCKSTEP)
+        waiting = iter(range(len(envs), n_episodes))
         while running:
             values = viewer.values(concatenate(space, observations, batch))
             actions = values.argmax(axis=1).tolist()

@@ -165,7 +165,10 @@ class DQN(sb3.DQN):
             self._setup_model()
             check_together(self._settings(), self.n_envs)
 
-    resume = classmethod(resume)
+    @classmethod
+    def resume(cls, path: PathLike, env: GymEnv, **changes: Any) -> "DQN":
+        """Like ``load``, and with the replay buffer of the same step. Go on with ``reset_num_timesteps=False``."""
+        return resume(cls, path, env, **changes)
 
     def _settings(self) -> dict[str, Any]:
         # The learning rate is left out because `enjoy` loads with a rate of zero.

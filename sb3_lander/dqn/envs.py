@@ -59,7 +59,8 @@ def env_maker(env: VecEnv) -> Callable[[str | None], gym.Env]:
         return lambda render_mode: setup.wrap(Monitor(setup.make_unwrapped(render_mode)))
 
     def make_copy(render_mode: str | None) -> gym.Env:
-        layer, left_out = inner.envs[0], {}
+        layer = inner.envs[0]
+        left_out: dict[int, Any] = {}
         while isinstance(layer, gym.Wrapper):
             if isinstance(layer, Monitor):
                 left_out[id(layer.results_writer)] = None
@@ -79,7 +80,8 @@ def trains_on_lander_state(env: VecEnv) -> bool:
     if setup is None or setup.id not in gym.registry:
         return False
     with setup.make_unwrapped() as bare:
-        return observes_lander_state(bare) and bare.observation_space == env.unwrapped.observation_space
+        lander_space = bare.observation_space if is_lander(bare) else None
+    return lander_space == inner.observation_space
 
 
 def outcome_reader(env: VecEnv) -> Callable[[dict[str, Any]], str | None]:
@@ -90,7 +92,7 @@ def outcome_reader(env: VecEnv) -> Callable[[dict[str, Any]], str | None]:
         return lambda info: None
 
     def read(info: dict[str, Any]) -> str | None:
-        state = info.get("terminal_observation")
+        state: Any = info.get("terminal_observation")
         if state is None:
             return None
         for wrapper in wrappers:

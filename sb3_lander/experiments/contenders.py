@@ -49,7 +49,7 @@ class Contender:
         ).hexdigest()
 
     def callbacks(self) -> tuple[SolveThreshold, list[Any]]:
-        """Give the solve rule that every agent shares, and the recipe's foreign callbacks. The job draws the pictures."""
+        """Give the solve rule that all agents share, and the recipe's foreign callbacks. Jobs draw the pictures."""
         listed = building.make_callbacks(self.recipe) if "callback" in self.recipe.values else []
         threshold = gym.spec(self.recipe.env_id).reward_threshold
         usual = SolveThreshold(SOLVED_SCORE if threshold is None else threshold, stop=False)

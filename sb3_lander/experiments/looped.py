@@ -41,7 +41,7 @@ def train_in_loop(
         agent = Agent(values_function(learner.online), make_env, recipe["gamma"])
     else:
         learner = BASELINES[contender.kind](recipe, int(env.action_space.n), seed)
-        agent = Agent(learner.values, make_env, learner.gamma)
+        agent = Agent(learner.values, make_env, learner.gamma, learned_values=learner.gamma is not None)
     history, labelled, logbook = History(), observes_lander_state(env), Logbook(folder, recipe.env_id)
 
     def after_episode(score: float, length: int, last_state: np.ndarray, timed_out: bool) -> bool:

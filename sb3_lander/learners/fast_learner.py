@@ -50,8 +50,9 @@ class FastLearner:
         self._keep_sharing()
         adam = self.policy.optimizer.param_groups[0]
         observations, actions, returns, discounts, next_observations, weights = batches
+        update: Any = kernels.update  # mypy cannot count the arguments of unpacked tuples.
         return UpdateResult(
-            *kernels.update(
+            *update(
                 self.state,
                 self._steps,
                 member,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+import scipy.linalg.cython_blas  # noqa: F401  Numba calls this BLAS, which must be loaded to be limited.
 import torch as th
 from stable_baselines3.dqn.policies import DQNPolicy
 from threadpoolctl import ThreadpoolController

@@ -96,7 +96,6 @@ POLICY_RULES = {
     "layer_norm": FLAG,
     "input_scale": optional(list_of(FINITE)),
     "value_scale": POSITIVE,
-    "twin": FLAG,
 }
 
 

@@ -1,5 +1,6 @@
 """The zoo's manager for our DQN runs. It maps the zoo's flags onto ``experiments``, which does the work."""
 
+import gc
 import shlex
 import sys
 from contextlib import ExitStack, closing, suppress
@@ -50,6 +51,7 @@ class DqnManager(Manager):
             self.create_log_folder()
             saved = {key: value for key, value in self.recipe.values.items() if value is not None}
             self._save_config(saved)
+        gc.freeze()  # Otherwise each full collection, and the exit, walks every object that torch and the zoo imported.
         print(f"Training {describe_trainer(model)}")
         print(f"On {self.recipe.env_setup()}, from step {model.num_timesteps:,} to at most {self.n_timesteps:,}")
         return model, saved
@@ -75,9 +77,9 @@ class DqnManager(Manager):
     def _make_model(self) -> sb3.DQN:
         env = building.make_envs(self.recipe, self.seed, self.vec_env_class)
         if self.continue_training:
-            model = resuming.resume_model(Path(self.trained_agent), self.recipe, env, self.seed, self.device)
+            model = resuming.resume_model(Path(self.trained_agent), self.recipe, env, self.seed, str(self.device))
         else:
-            model = building.make_model(self.recipe, env, self.seed, self.device)
+            model = building.make_model(self.recipe, env, self.seed, str(self.device))
         resuming.remember_recipe(model, self.recipe)
         vars(model)["trained_by"] = shlex.join(["python", *sys.orig_argv[1:]])
         return model

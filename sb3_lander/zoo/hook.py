@@ -41,7 +41,7 @@ def _route(manager: Any) -> None:
 
     def choose(cls: type, *args: Any, **kwargs: Any) -> Any:
         if cls is manager and (args or kwargs):
-            given = inspect.signature(manager.__init__).bind(None, *args, **kwargs).arguments
+            given = inspect.signature(vars(manager)["__init__"]).bind(None, *args, **kwargs).arguments
             named = [given.get(name) for name in ("config", "hyperparams", "trained_agent")]
             if is_ours(given["algo"], given["env_id"], *named):
                 from sb3_lander.zoo.dqn_manager import DqnManager

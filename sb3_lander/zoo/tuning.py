@@ -84,7 +84,7 @@ def run_trial(manager: "DqnManager", trial: optuna.Trial) -> float:
     seed = (manager.seed + recipe["n_envs"] * trial.number) % 2**31
     with closing(building.make_envs(recipe, seed, manager.vec_env_class)) as env:
         try:
-            model = building.make_model(recipe, env, seed, manager.device)
+            model = building.make_model(recipe, env, seed, str(manager.device))
             train(model, recipe, open_logger(folder) if folder else Logger(None, []), [evaluations])
         except NotFiniteError as error:
             raise optuna.TrialPruned(str(error)) from error

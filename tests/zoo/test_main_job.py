@@ -88,7 +88,8 @@ def test_kernels_run_where_no_cache_can_be_written():
     for blocked in ("sb3_lander/replay/__pycache__", "home"):
         Path(blocked).touch()  # Permissions would not stop root, but a file in a folder's place does.
     home = str(Path("home").resolve())
-    code = "from sb3_lander.replay.sum_tree import *; import numpy as n; t = empty_tree(2); set_leaves(t, n.arange(2), n.ones(2)); print(t[1], set_leaves.stats.cache_path)"
+    code = "from sb3_lander.replay.sum_tree import *; t = empty_tree(2); set_leaves(t, np.arange(2), np.ones(2))"
+    code += "; print(t[1], set_leaves.stats.cache_path)"
     env = {**CHILD_ENV, "HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": ""}
     assert subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True).stdout.split() == [
         "2.0",
