@@ -41,7 +41,7 @@ def describe_foreign(data: dict[str, Any], path: Path) -> dict[str, Any]:
     ):
         raise InputError("it was trained with VecNormalize, whose statistics are stored only as a pickle.")
     stages = [{"Stack": {"frames": int(frames)}}] if (frames := _zoo_setting(path, "frame_stack")) else []
-    env = data.get("trained_env") or _zoo_env(path)
+    env = _zoo_env(path)
     return {"network": network, "env": env, "stages": stages, "gamma": data["gamma"]}
 
 

@@ -21,6 +21,8 @@ class History:
     evaluations: dict[str, list[Any]] = field(default_factory=dict)  # The arrays of SB3's evaluations.npz.
     confirmations: list[dict[str, Any]] = field(default_factory=list)
     solved: dict[str, Any] | None = None
+    task: list[Any] | None = None  # The env and the rule that the confirmations were about.
+    task_start: int = 0  # The number of episodes before that task.
     clock_origin: float = 0.0
 
     def start_clock(self) -> None:

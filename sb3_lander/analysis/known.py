@@ -14,20 +14,32 @@ ENV_ARGUMENTS = (
     *("disable_env_checker", "sutton_barto_reward", "goal_velocity"),
 )
 WRAPPERS = (WIND_WRAPPER,)
+# These change only the reward, so an agent is scored without them.
+REWARD_WRAPPERS = ("ClipReward", "NormalizeReward", "TransformReward")
 _ACTIVATIONS = (nn.ReLU, nn.Tanh, nn.ELU, nn.GELU, nn.LeakyReLU, nn.Mish, nn.SELU, nn.SiLU, nn.Sigmoid, nn.Softplus)
 ACTIVATIONS = {f"{each.__module__}.{each.__name__}": each for each in _ACTIVATIONS}
+
+
+def check_wrappers(described: Any) -> None:
+    """On any env, the network would see other inputs than in training if an unknown wrapper were left out."""
+    wrappers = described.get("wrappers") if isinstance(described, dict) else None
+    for wrapper in wrappers if isinstance(wrappers, list) else ():
+        path = str(wrapper[0] if isinstance(wrapper, list | tuple) and wrapper else wrapper)
+        if path not in WRAPPERS and not (path.startswith("gymnasium.") and path.endswith(REWARD_WRAPPERS)):
+            raise InputError(f"The model was trained in the wrapper {path!r}, which is not on the known list.")
 
 
 def known_setup(described: Any) -> EnvSetup:
     try:
         setup = EnvSetup(
-            described["id"], dict(described["kwargs"]), [(p, dict(k or {})) for p, k in described["wrappers"]]
+            described["id"],
+            dict(described["kwargs"]),
+            [(p, dict(k)) for p, k in described["wrappers"] if p in WRAPPERS],
         )
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"The file's description of its env is damaged: {error!r}. Name one with --env.") from error
     unknown = [f"the env {setup.id!r}"] * (setup.id not in ENV_IDS)
     unknown += [f"the env argument {key!r}" for key in setup.kwargs if key not in ENV_ARGUMENTS]
-    unknown += [f"the wrapper {path!r}" for path, _ in setup.wrappers if path not in WRAPPERS]
     if unknown:
         raise InputError(f"The file names {unknown[0]}, which is not on the known list. Choose the env with --env.")
     return setup

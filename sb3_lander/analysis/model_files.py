@@ -17,7 +17,7 @@ from sb3_lander.analysis import metadata
 from sb3_lander.analysis.agent import Agent, Normalize, Stack
 from sb3_lander.analysis.foreign_zips import describe_foreign
 from sb3_lander.analysis.history import History
-from sb3_lander.analysis.known import known_setup
+from sb3_lander.analysis.known import check_wrappers, known_setup
 from sb3_lander.analysis.networks import rebuild_network, values_function
 from sb3_lander.envs.setup import EnvSetup
 from sb3_lander.errors import InputError
@@ -159,6 +159,7 @@ def _stages(described: Any) -> list[Normalize | Stack]:
 
 def choose_env(saved: SavedAgent, env_id: str | None, wind: dict[str, Any]) -> EnvSetup:
     """Start from the named env or else the trained one, wind included, and apply any wind options."""
+    check_wrappers(saved.description.get("env"))
     setup = EnvSetup(env_id) if env_id else saved.trained_env()
     changed = setup.with_wind(**wind) if wind else setup
     if "profile" in wind and not any(changed.wind()[key] for key in ("wind_power", "turbulence_power")):

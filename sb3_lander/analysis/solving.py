@@ -36,10 +36,19 @@ class SolveRule:
         self.confirm_episodes = count(2)("confirm_episodes", self.confirm_episodes)
         self.retry_episodes = count(1)("retry_episodes", self.retry_episodes)
 
+    def begin(self, history: History, env: Any) -> bool:
+        """Start the window afresh, and say so, if the history so far was about another env or threshold."""
+        task = [env, self.threshold]
+        is_new, history.task = history.task not in (None, task), task
+        if is_new:
+            history.solved, history.confirmations, history.task_start = None, [], len(history.scores)
+        return is_new
+
     def is_due(self, history: History) -> bool:
         """Tell whether the training scores call for a confirmation now."""
         episodes, attempts = len(history.scores), history.confirmations
-        if history.solved or episodes < self.window or (history.recent_mean(self.window) or 0) < self.threshold:
+        window_is_full = episodes - history.task_start >= self.window
+        if history.solved or not window_is_full or (history.recent_mean(self.window) or 0) < self.threshold:
             return False
         return not attempts or episodes >= attempts[-1]["episode"] + self.retry_episodes
 
@@ -70,8 +79,8 @@ class SolveRule:
     def describe(self, history: History) -> str:
         if history.solved:
             return "Solved at episode {episode:,}, step {step:,}, after {seconds:.1f} s".format(**history.solved)
-        if len(history.scores) < self.window:
-            return f"Not solved: only {len(history.scores)} episodes ended, and the rule needs {self.window}"
+        if (episodes := len(history.scores) - history.task_start) < self.window:
+            return f"Not solved: only {episodes} episodes ended, and the rule needs {self.window}"
         failed = f"; {len(history.confirmations)} confirmations failed" if history.confirmations else ""
         mean = history.recent_mean(self.window)
         return f"Not solved: the last {self.window} episodes average {mean:.1f}, against {self.threshold:g}{failed}"

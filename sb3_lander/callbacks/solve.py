@@ -4,7 +4,7 @@ from sb3_lander.analysis.history import WINDOW
 from sb3_lander.analysis.solving import SolveRule
 from sb3_lander.callbacks.base import RunCallback
 from sb3_lander.dqn.live_agent import agent_of, unseen_by_training
-from sb3_lander.dqn.saving import save_model
+from sb3_lander.dqn.saving import note_env, save_model
 from sb3_lander.envs.ids import SOLVED_SCORE
 from sb3_lander.files import PathLike, write_json
 from sb3_lander.settings.values import FLAG
@@ -34,6 +34,9 @@ class SolveThreshold(RunCallback):
 
     def _on_training_start(self) -> None:
         agent_of(self.model)  # An env that cannot be copied fails now, not at the end.
+        note_env(self.model)
+        if self.rule.begin(self.history, vars(self.model).get("trained_env")):
+            print("The env or the threshold has changed, so the solve window starts empty.")
 
     def _on_episodes(self, episodes: list[dict]) -> bool:
         if not self.rule.is_due(self.history):

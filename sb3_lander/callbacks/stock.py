@@ -9,6 +9,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 from sb3_lander.dqn import finite
 from sb3_lander.dqn.checkpoints import Checkpoints
 from sb3_lander.dqn.exploration import Exploration
+from sb3_lander.errors import InputError
 
 
 class EpsilonSchedule(BaseCallback):
@@ -21,6 +22,8 @@ class EpsilonSchedule(BaseCallback):
         self.exploration = Exploration(**schedule)
 
     def _on_training_start(self) -> None:
+        if Exploration.from_settings(vars(self.model)):
+            raise InputError("EpsilonSchedule would be overruled by this model's own exploration_* setting: use one.")
         self._on_step()
         self.model.exploration_rate = self.model.exploration_schedule(1.0)
 

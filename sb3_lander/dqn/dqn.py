@@ -22,6 +22,7 @@ from sb3_lander.dqn.checkpoints import Checkpoints
 from sb3_lander.dqn.envs import exhaust_only_if_seen, outcome_reader, trains_on_lander_state
 from sb3_lander.dqn.exploration import Exploration
 from sb3_lander.dqn.resume import resume
+from sb3_lander.dqn.run_folder import own_logger
 from sb3_lander.dqn.saving import note_env, save_buffer, save_model
 from sb3_lander.dqn.schedules import as_schedule
 from sb3_lander.envs.lander import STATE_VARIABLES
@@ -161,6 +162,7 @@ class DQN(sb3.DQN):
         self.checkpoints = Checkpoints() if checkpoints is True else checkpoints or None
         self._device_is_auto = device == "auto"
         self._first_update_step = 0
+        self.follows_recipe = False
         if _init_setup_model:
             self._setup_model()
             check_together(self._settings(), self.n_envs)
@@ -249,7 +251,14 @@ class DQN(sb3.DQN):
             end_open_episodes(self.replay_buffer)
         self._read_outcome = outcome_reader(self.env)
         note_env(self)
+        if not self.follows_recipe:  # What a loaded model says about its training is about to be outdated.
+            for name in ("recipe", "trained_by"):
+                vars(self).pop(name, None)
+        logs_itself = self.tensorboard_log is not None and not self._custom_logger
+        if logs_itself:
+            self.set_logger(own_logger(self, tb_log_name, reset_num_timesteps))
         result = super()._setup_learn(total_timesteps, callback, reset_num_timesteps, tb_log_name, progress_bar)
+        self._custom_logger = self._custom_logger and not logs_itself
         if self.replay_buffer.size() == 0:
             # A loaded model without its buffer would overfit its first few transitions.
             self._first_update_step = self.num_timesteps + self.learning_starts
@@ -395,4 +404,11 @@ class DQN(sb3.DQN):
 
     def _excluded_save_params(self) -> list[str]:
         rebuilt = ["_learner", "_exploration", "_read_outcome", "_action_rng", "_replay_rng", "_coins"]
-        return [*super()._excluded_save_params(), *rebuilt, "checkpoints", "learner_note", "_device_is_auto"]
+        return [
+            *super()._excluded_save_params(),
+            *rebuilt,
+            "checkpoints",
+            "follows_recipe",
+            "learner_note",
+            "_device_is_auto",
+        ]

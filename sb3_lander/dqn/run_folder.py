@@ -5,8 +5,10 @@ import weakref
 from pathlib import Path
 
 from stable_baselines3 import DQN
+from stable_baselines3.common.logger import Logger, configure
 
 from sb3_lander.dqn.envs import setup_of
+from sb3_lander.dqn.resume import continue_curves
 from sb3_lander.files import claim_run_folder
 
 _claimed: "weakref.WeakKeyDictionary[DQN, Path]" = weakref.WeakKeyDictionary()
@@ -22,3 +24,21 @@ def run_folder_of(model: DQN) -> Path:
         env = getattr(model, "trained_env", None) or (model.env and (setup := setup_of(model.env)) and vars(setup))
         _claimed[model] = claim_run_folder("logs/dqn", env["id"].replace("/", "-") if env else "run")
     return _claimed[model]
+
+
+def own_logger(model: DQN, name: str, new_run: bool) -> Logger:
+    """
+    Log under ``tensorboard_log`` as SB3 does, but never in a folder that belongs to another run.
+
+    To continue, SB3 takes whichever folder is newest. Here a model keeps its folder, and a loaded one gets a new one.
+    """
+    previous = Path(model.logger.get_dir() or "") if hasattr(model, "_logger") else Path()
+    continues = (
+        not new_run and previous.parent == Path(str(model.tensorboard_log)) and previous.name.startswith(f"{name}_")
+    )
+    folder = previous if continues else claim_run_folder(str(model.tensorboard_log), name)
+    logger = configure(str(folder), ["tensorboard", *["stdout"] * bool(model.verbose)])
+    if not new_run and not continues and model.num_timesteps:
+        continue_curves(model, logger)
+    vars(model)["events_folder"] = str(folder)
+    return logger

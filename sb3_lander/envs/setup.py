@@ -35,6 +35,15 @@ def check_arguments(function: Any, kwargs: dict[str, Any], also_known: tuple[str
                 raise unknown_name(f"argument of {function.__name__}:", name, [*parameters, *also_known])
 
 
+def construct(maker: Any, kwargs: dict[str, Any], *leading: Any) -> Any:
+    """Call a class that a config names, and report wrong or missing arguments as the config's fault."""
+    check_arguments(maker, kwargs)
+    try:
+        return maker(*leading, **kwargs)
+    except (TypeError, AssertionError) as error:
+        raise InputError(f"Cannot make {maker.__name__} with {kwargs}: {error}") from error
+
+
 @dataclass(frozen=True)
 class EnvSetup:
     """
@@ -80,9 +89,7 @@ class EnvSetup:
         for path, kwargs in self.wrappers:
             if kwargs is None:
                 raise InputError(f"Cannot rebuild the wrapper {path}: it does not record its arguments.")
-            wrapper = import_object(path)
-            check_arguments(wrapper, kwargs)
-            env = wrapper(env, **kwargs)
+            env = construct(import_object(path), kwargs, env)
         return env
 
     def wind(self) -> dict[str, Any]:
@@ -98,9 +105,15 @@ class EnvSetup:
     def with_wind(self, **changes: Any) -> "EnvSetup":
         """Change the wind, which then comes from ``WindWrapper``. What is not named stays as it was."""
         wind = {**dict.fromkeys(_WIND_POWERS, 0.0), **self.wind(), **changes}
-        kwargs = {name: value for name, value in self.kwargs.items() if name not in _WIND_POWERS}
-        others = [wrapper for wrapper in self.wrappers if wrapper[0] != WIND_WRAPPER]
-        return replace(self, kwargs={**kwargs, "enable_wind": False}, wrappers=[(WIND_WRAPPER, wind), *others])
+        calm = self.without_wind()
+        return replace(
+            self, kwargs={**calm.kwargs, "enable_wind": False}, wrappers=[(WIND_WRAPPER, wind), *calm.wrappers]
+        )
+
+    def without_wind(self) -> "EnvSetup":
+        """Drop the wind that the arguments and wrappers add. The id's own stays."""
+        kwargs = {name: value for name, value in self.kwargs.items() if name not in (*_WIND_POWERS, "enable_wind")}
+        return replace(self, kwargs=kwargs, wrappers=[each for each in self.wrappers if each[0] != WIND_WRAPPER])
 
     def __str__(self) -> str:
         wind = self.wind()

@@ -3,6 +3,7 @@
 from typing import Any
 
 import stable_baselines3 as sb3
+import torch as th
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecFrameStack, VecNormalize
@@ -12,7 +13,7 @@ from sb3_lander.dqn.buffers import check_fits_in_memory
 from sb3_lander.dqn.dqn import DQN
 from sb3_lander.dqn.schedules import as_schedule
 from sb3_lander.envs.lander import is_lander
-from sb3_lander.envs.setup import check_arguments, import_object
+from sb3_lander.envs.setup import check_arguments, construct, import_object
 from sb3_lander.errors import InputError, unknown_name
 from sb3_lander.experiments.translation import model_arguments, policy_class
 from sb3_lander.learners.architecture import is_flat
@@ -35,7 +36,7 @@ def make_envs(recipe: Recipe, seed: int, vec_env_class: Any = DummyVecEnv) -> Ve
         monitor_kwargs=recipe["monitor_kwargs"],
     )
     for path, kwargs in component_pairs(recipe["vec_env_wrapper"] or []):
-        env = import_object(path)(env, **kwargs)
+        env = construct(import_object(path), kwargs, env)
     if recipe["normalize"]:
         options = {} if recipe["normalize"] is True else recipe["normalize"]
         check_arguments(VecNormalize, options)
@@ -47,6 +48,11 @@ def constructor_arguments(recipe: Recipe, env: VecEnv, device: str) -> dict[str,
     """Give what both a new model and a resumed one take."""
     check_fits_in_memory(recipe["buffer_size"], env.observation_space, recipe["optimize_memory_usage"])
     arguments = model_arguments(recipe)
+    try:
+        if device != "auto" and th.device(device).type == "cuda" and not th.cuda.is_available():
+            raise InputError(f"device is {device!r}, but torch finds no CUDA device here.")
+    except RuntimeError:
+        raise InputError(f"device is {device!r}, but must be auto, cpu, cuda or another of torch's devices.") from None
     device = "cpu" if device == "auto" and is_flat(env.observation_space) else device
     return {**arguments, "learning_rate": as_schedule(arguments["learning_rate"]), "device": device}
 
@@ -72,7 +78,5 @@ def make_callbacks(recipe: Recipe) -> list[BaseCallback]:
     callbacks = []
     for path, kwargs in component_pairs(recipe["callback"]):
         maker = import_object(path)
-        if not isinstance(maker, BaseCallback):
-            check_arguments(maker, kwargs)
-        callbacks.append(maker if isinstance(maker, BaseCallback) else maker(**kwargs))
+        callbacks.append(maker if isinstance(maker, BaseCallback) else construct(maker, kwargs))
     return callbacks

@@ -67,7 +67,7 @@ class Experiment:
         try:
             with FileLock(out / ".lock", timeout=0):
                 jobs = self.jobs()
-                missing = [job for job in jobs if not (out / job.place() / "result.json").is_file()]
+                missing = [job for job in jobs if not job.is_done(out)]
                 print(
                     f"{len(jobs):,} jobs, of which {len(jobs) - len(missing):,} are already done in {out}", flush=True
                 )

@@ -71,6 +71,10 @@ class Job:
         name = re.sub(r"[^A-Za-z0-9=+.-]+", "_", self.contender.label)[:60].lstrip(".")
         return Path("runs", f"{name}_{digest}", f"seed_{self.seed}")
 
+    def is_done(self, out: Path) -> bool:
+        result = out / self.place() / "result.json"
+        return result.is_file() and (not self.pictures or json.loads(result.read_bytes())["pictures"])
+
 
 def run_job(job: Job, folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)  # What an interrupted attempt left.
@@ -89,6 +93,7 @@ def run_job(job: Job, folder: Path) -> None:
         "solved": history.solved,
         "final": summarize(play_episodes(agent, job.test_episodes, held_out_seed(seed, "test"))),
         "wind_grid": _wind_grid(job, agent, seed) if job.wind_grid else None,
+        "pictures": job.pictures,
         "history": {name: getattr(history, name) for name in ("scores", "steps", "seconds")},
     }
     if job.pictures:

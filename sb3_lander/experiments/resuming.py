@@ -1,56 +1,106 @@
 """Continuing a recipe's run from one of its saved models."""
 
+import pickle
+import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import stable_baselines3 as sb3
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.buffers import NStepReplayBuffer, ReplayBuffer
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecEnv
 
+from sb3_lander.analysis import metadata
 from sb3_lander.dqn.resume import resume, say_missing
+from sb3_lander.dqn.saving import NORMALIZER_MEMBER
+from sb3_lander.envs.setup import EnvSetup
 from sb3_lander.errors import InputError
 from sb3_lander.experiments.building import class_of, constructor_arguments
+from sb3_lander.experiments.translation import policy_class
 from sb3_lander.settings.recipe import Recipe
+from sb3_lander.settings.rules import DECAY_RULES, DQN_RULES
+from sb3_lander.settings.yaml_files import plain
 
 # The saved weights and buffer were shaped by these.
 _FIXED = ("policy", "policy_kwargs", "dqn_class", "n_envs", "buffer_size", "frame_stack", "normalize", "prioritized")
 
 
-def remember_recipe(model: sb3.DQN, recipe: Recipe) -> None:
-    values = dict(recipe.values)
-    if "callback" in values:  # A callback object, from a Python config, would drag the model into its own file.
-        values["callback"] = [each for each in values["callback"] if isinstance(next(iter(each)), str | type)]
-    vars(model)["recipe"] = {"env_id": recipe.env_id, "values": values}
-
-
-def saved_run(path: Path) -> tuple[Recipe | None, int]:
-    """Give the recipe that trained a model, if it has one, and the model's step."""
+def saved_run(path: Path, env_id: str) -> tuple[Recipe, int]:
+    """Give the recipe that trained a model, and its step. ``env_id`` serves if the file names no env."""
     try:
         data, _, _ = load_from_zip_file(path, device="cpu")
     except (ValueError, ModuleNotFoundError) as error:
         raise InputError(f"Cannot resume from {path}: {error}") from error
     if not data or "exploration_fraction" not in data:
         raise InputError(f"{path} is not a DQN model.")
-    saved = data.get("recipe")
-    return Recipe(saved["env_id"], {}).changed(saved["values"]) if saved else None, data["num_timesteps"]
+    if not (saved := data.get("recipe")) or not _has_metadata(path):  # Stock SB3 would pass on an outdated one.
+        saved = {"env_id": env_id, "values": _settings_of(data, path)}
+        if not data.get("trained_env") or not _has_metadata(path):
+            say_missing("the env and wind that this model was trained in", "Those of this command apply.")
+        elif any(kwargs is None for _, kwargs in data["trained_env"]["wrappers"]):
+            raise InputError(f"{path} was trained in a wrapper that cannot be rebuilt. Resume it from Python.")
+        else:
+            saved = vars(Recipe(env_id, saved["values"]).on_env(EnvSetup(**data["trained_env"])))
+    return Recipe(saved["env_id"], {}).changed(saved["values"]), data["num_timesteps"]
 
 
-def continued(saved: Recipe | None, wanted: Recipe, steps: int, more_steps: int) -> Recipe:
+def _has_metadata(path: Path) -> bool:
+    with zipfile.ZipFile(path) as archive:
+        return metadata.MEMBER in archive.namelist()
+
+
+def _settings_of(data: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Read a recipe back from the attributes of a model that no recipe trained."""
+    values = {key: data[key] for key in (*DQN_RULES, "n_envs", "policy_kwargs") if data.get(key) is not None}
+    if values.keys() & DECAY_RULES.keys():
+        del values["exploration_fraction"]
+    if "tau_per_update" in values:
+        del values["tau"], values["target_update_interval"]
+    stages = [stage for each in data.get("observation_stages", ()) if isinstance(each, dict) for stage in each.items()]
+    with zipfile.ZipFile(path) as archive:
+        if NORMALIZER_MEMBER in archive.namelist():
+            normalizer = vars(pickle.loads(archive.read(NORMALIZER_MEMBER)))
+            values["normalize"] = {
+                key: normalizer[key] for key in ("norm_obs", "norm_reward", "clip_obs", "clip_reward")
+            }
+    values["frame_stack"] = dict(stages).get("Stack", {}).get("frames")
+    if data.get("replay_buffer_class") not in (None, ReplayBuffer, NStepReplayBuffer):
+        values["replay_buffer_class"] = data["replay_buffer_class"]
+    buffer_kwargs = {k: v for k, v in data.get("replay_buffer_kwargs", {}).items() if k not in ("n_steps", "gamma")}
+    policy = plain(data["policy_class"])
+    return {
+        **values,
+        "policy": policy,
+        "replay_buffer_kwargs": buffer_kwargs,
+        "n_timesteps": max(data["_total_timesteps"], 1),
+    }
+
+
+def moved_to(saved: Recipe, env_id: str) -> Recipe:
+    """On another id, that id's own wind applies in place of the saved one."""
+    if gym.spec(env_id).kwargs == gym.spec(saved.env_id).kwargs or not saved.env_setup().wind():
+        return Recipe(env_id, saved.values)
+    return saved.on_env(replace(saved.env_setup().without_wind(), id=env_id))
+
+
+def continued(saved: Recipe, wanted: Recipe, steps: int, more_steps: int) -> Recipe:
     """Set the budget: ``more_steps`` from here, or else what is left, or else as much again."""
-    for key in _FIXED if saved else ():
-        if saved and (wanted[key] or None) != (saved[key] or None):
+    changed = [key for key in _FIXED if (wanted[key] or None) != (saved[key] or None)]
+    if (wanted["double_q"] == "twin") != (saved["double_q"] == "twin"):
+        changed.append("double_q")
+    for key in changed:
+        if key != "policy" or policy_class(wanted) != policy_class(saved):
             raise InputError(f"{key} is {wanted[key]!r}, but must stay {saved[key]!r} when this model is resumed.")
     budget = wanted["n_timesteps"]
-    total = steps + more_steps if more_steps > 0 else budget if saved and budget > steps else steps + budget
-    if saved:  # A fraction of a longer budget would send epsilon back up.
-        wanted = wanted.changed({"n_timesteps": saved["n_timesteps"]}).with_decay_in_steps()
-    return wanted.changed({"n_timesteps": total})
+    total = steps + more_steps if more_steps > 0 else budget if budget > steps else steps + budget
+    # A fraction of a longer budget would send epsilon back up.
+    return wanted.changed({"n_timesteps": saved["n_timesteps"]}).with_decay_in_steps().changed({"n_timesteps": total})
 
 
 def resume_model(path: Path, recipe: Recipe, env: VecEnv, seed: int, device: str) -> sb3.DQN:
     arguments: dict[str, Any] = constructor_arguments(recipe, env, device)
-    arguments["_stats_window_size"] = arguments.pop("stats_window_size")
     if class_of(recipe) is sb3.DQN and recipe["n_steps"] > 1:
         arguments["replay_buffer_class"] = None
     try:
@@ -64,18 +114,3 @@ def resume_model(path: Path, recipe: Recipe, env: VecEnv, seed: int, device: str
     if "training_history" not in vars(model):
         say_missing("the episode history", "The solve window starts empty.")
     return model
-
-
-def continue_curves(model: sb3.DQN, path: Path, logger: Logger) -> None:
-    """Copy the earlier scalars up to the model's step, so that the new run's curves start from the beginning."""
-    from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
-
-    folders = (path.parent, Path(getattr(model, "events_folder", path.parent)))
-    files = next((found for folder in folders if (found := sorted(folder.glob("events.out.tfevents.*")))), [])
-    if not files:
-        say_missing(f"the TensorBoard events (in {path.parent})", "The curves start at this step.")
-    writers = [output.writer for output in logger.output_formats if isinstance(output, TensorBoardOutputFormat)]
-    for event in (event for file in files for event in LegacyEventFileLoader(str(file)).Load()):
-        if event.HasField("summary") and event.step <= model.num_timesteps:
-            for writer in writers:
-                writer._get_file_writer().add_summary(event.summary, event.step, event.wall_time)

@@ -42,7 +42,7 @@ def train(
     extra_keys = (recipe["monitor_kwargs"] or {}).get("info_keywords", ())
     callbacks = [*[MonitorFile(recipe.env_id, extra_keys)] * bool(logger.get_dir()), *callbacks]
     if isinstance(model, DQN):
-        model.checkpoints = checkpoints
+        model.checkpoints, model.follows_recipe = checkpoints, True
     else:
         exploration = Exploration.from_settings(recipe.values)
         callbacks = [
@@ -51,6 +51,7 @@ def train(
             *callbacks,
         ]
     note_env(model)
+    _note_recipe(model, recipe)
     model.set_logger(logger)
     with ExitStack() as stack:
         stack.enter_context(closing(logger))
@@ -60,3 +61,10 @@ def train(
         model.learn(remaining, list(callbacks), log_interval, reset_num_timesteps=False)  # type: ignore[arg-type]
         if log_interval is not None:
             model.dump_logs()
+
+
+def _note_recipe(model: sb3.DQN, recipe: Recipe) -> None:
+    values = dict(recipe.values)
+    if "callback" in values:  # A callback object, from a Python config, would drag the model into its own file.
+        values["callback"] = [each for each in values["callback"] if isinstance(next(iter(each)), str | type)]
+    vars(model)["recipe"] = {"env_id": recipe.env_id, "values": values}

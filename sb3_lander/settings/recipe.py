@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sb3_lander.envs.setup import WIND_WRAPPER, EnvSetup, import_object
+from sb3_lander.envs.setup import EnvSetup, import_object
 from sb3_lander.errors import InputError, unknown_name
 from sb3_lander.settings.rules import DECAY_RULES, DQN_RULES, POLICY_RULES, check_each, check_together
 from sb3_lander.settings.values import Rule, choice, count, optional, require
@@ -191,5 +191,10 @@ class Recipe:
                     f"DQN needs discrete actions, but {self.env_id} {setup.kwargs} has {env.action_space}."
                 )
             built_in = {**gym.spec(self.env_id).kwargs, **setup.kwargs}
-        if (idle := [key for key in _WIND_KEYS if setup.kwargs.get(key)]) and "enable_wind" not in built_in:
-            raise InputError(f"{idle[0]} has no effect without enable_wind: true. Set that too, or use {WIND_WRAPPER}.")
+            switched_off = "enable_wind" in built_in and not env.has_wrapper_attr("wind_profile")
+        idle = [key for key in _WIND_KEYS if setup.kwargs.get(key)]
+        if idle and not built_in.get("enable_wind") and not switched_off:
+            raise InputError(
+                f"{idle[0]} in env_kwargs has no effect without enable_wind: true. Set that too or, for a "
+                f"WindWrapper, give {idle[0]} as a setting of its own, as in -params {idle[0]}:10."
+            )

@@ -121,3 +121,6 @@ def check_together(values: Mapping[str, Any], n_envs: int) -> None:
         )
     if values["tau_per_update"] is not None and values["tau"] != 1:
         raise InputError(f"tau is {values['tau']} and tau_per_update is {values['tau_per_update']}: set only one.")
+    for key, default in (("priority_alpha", 0.6), ("priority_beta", 0.4)):
+        if values[key] != default and not values["prioritized"]:
+            raise InputError(f"{key} is {values[key]}, which has no effect unless prioritized is true.")

@@ -14,7 +14,7 @@ from sb3_lander.callbacks import SolveThreshold
 from sb3_lander.callbacks.progress import ShowProgress
 from sb3_lander.callbacks.records import Evaluations, PeriodicModels
 from sb3_lander.dqn.checkpoints import Checkpoints
-from sb3_lander.dqn.resume import say_missing
+from sb3_lander.dqn.resume import continue_curves
 from sb3_lander.dqn.saving import save_buffer, save_normalizer
 from sb3_lander.envs.ids import OUR_IDS
 from sb3_lander.envs.setup import EnvSetup
@@ -29,6 +29,21 @@ from sb3_lander.zoo import tuning
 from sb3_lander.zoo.manager import Manager
 from sb3_lander.zoo.recipes import read_zoo_config
 from sb3_lander.zoo.summary import closing_summary
+
+# The zoo's flags that are no part of the recipe, with their defaults. The resume command repeats them.
+_RUN_FLAGS = {
+    "log_folder": "logs",
+    "tensorboard_log": "",
+    "log_interval": -1,
+    "eval_freq": 25_000,
+    "eval_episodes": 5,
+    "eval_env_kwargs": None,
+    "save_freq": -1,
+    "save_replay_buffer": False,
+    "vec_env": "dummy",
+    "device": "auto",
+    "num_threads": -1,
+}
 
 
 class DqnManager(Manager):
@@ -59,18 +74,16 @@ class DqnManager(Manager):
     def _read_recipe(self) -> Recipe:
         """From weakest to strongest: a resumed model's own recipe, the config, an Optuna trial, and the flags."""
         env_id = self.env_name.gym_id
-        saved, steps = resuming.saved_run(Path(self.trained_agent)) if self.continue_training else (None, 0)
-        recipe = Recipe(env_id, saved.values if saved else {})
+        saved, steps = resuming.saved_run(Path(self.trained_agent), env_id) if self.continue_training else (None, 0)
+        recipe = resuming.moved_to(saved, env_id) if saved else Recipe(env_id, {})
         if self.names_config or not saved:
             config = self.config if self.names_config or env_id not in OUR_IDS else str(DEFAULT_RECIPES)
             print(f"Loading hyperparameters from: {config}")
             recipe = recipe.changed(read_zoo_config(config, env_id))
-        if self.continue_training and not saved:
-            say_missing("the recipe that trained this model", "The config's settings apply, but for the network.")
         if self.trial_id is not None:
             recipe = recipe.changed(tuning.trial_settings(self, recipe))
         recipe = recipe.changed(self.custom_hyperparams or {}).changed({"env_kwargs": self.env_kwargs})
-        if self.continue_training:
+        if saved:
             return resuming.continued(saved, recipe, steps, self.n_timesteps)
         return recipe.changed({"n_timesteps": self.n_timesteps} if self.n_timesteps > 0 else {})
 
@@ -80,8 +93,6 @@ class DqnManager(Manager):
             model = resuming.resume_model(Path(self.trained_agent), self.recipe, env, self.seed, str(self.device))
         else:
             model = building.make_model(self.recipe, env, self.seed, str(self.device))
-        resuming.remember_recipe(model, self.recipe)
-        vars(model)["trained_by"] = shlex.join(["python", *sys.orig_argv[1:]])
         return model
 
     def _make_callbacks(self) -> list[BaseCallback]:
@@ -90,8 +101,9 @@ class DqnManager(Manager):
             if isinstance(callback, SolveThreshold):
                 callback.verbose = 0  # The closing summary says it.
         if self._eval_env_kwargs_args:
-            self.eval_env = self.recipe.changed({"env_kwargs": self._eval_env_kwargs_args}).env_setup()
-            self.eval_env.make().close()
+            for_evaluation = self.recipe.changed({"env_kwargs": self._eval_env_kwargs_args})
+            for_evaluation.check()
+            self.eval_env = for_evaluation.env_setup()
         if self.eval_freq > 0:
             callbacks.append(Evaluations(self.eval_freq, self.n_eval_episodes, self.eval_env))
         if self.save_freq > 0:
@@ -100,7 +112,11 @@ class DqnManager(Manager):
 
     def _resume_command(self, model: sb3.DQN, path: Path) -> str:
         words = ["python", "-m", "rl_zoo3.train", "--algo", "dqn", "--env", self.env_name.gym_id, "-i", str(path)]
-        return shlex.join([*words, *["-f", self.log_folder] * (self.log_folder != "logs"), *self.package_flags()])
+        for name, default in _RUN_FLAGS.items():
+            if (value := getattr(self.args, name, default)) != default:
+                values = [f"{key}:{item!r}" for key, item in value.items()] if isinstance(value, dict) else [str(value)]
+                words += [f"--{name.replace('_', '-')}", *values * (value is not True)]
+        return shlex.join([*words, *self.package_flags()])
 
     def package_flags(self) -> list[str]:
         packages = getattr(self.args, "gym_packages", [])
@@ -117,10 +133,11 @@ class DqnManager(Manager):
             self.events_folder = claim_run_folder(self.tensorboard_log, "DQN") if self.tensorboard_log else None
             logger = open_logger(folder, self.events_folder, print_tables=self.verbose > 1)
             if self.continue_training:
-                resuming.continue_curves(model, Path(self.trained_agent), logger)
+                continue_curves(model, logger, Path(self.trained_agent).parent)
             vars(model)["events_folder"] = str(self.events_folder or folder)
             stack.enter_context(checkpoints.watching(model))
             progress = [stack.enter_context(closing(ShowProgress(self.show_progress)))] * (self.verbose > 0)
+            vars(model)["trained_by"] = shlex.join(["python", *sys.orig_argv[1:]])
             train(model, self.recipe, logger, [*progress, *self.callbacks], checkpoints, log_interval)
             checkpoints.save(model, folder / f"{self.env_name}.zip")
             self._summary = closing_summary(self, model)

@@ -66,7 +66,7 @@ def _also_take_bare_words(action: Any, parser: Any, namespace: Any, values: Any,
         try:
             _store_python_values(action, parser, namespace, [pair], option_string)
             settings.update(getattr(namespace, action.dest))
-        except (NameError, SyntaxError):
+        except (NameError, SyntaxError, AttributeError):
             key, _, text = pair.partition(":")
             try:
                 settings[key] = text if text.startswith("dict(") else parse_yaml(text, pair)

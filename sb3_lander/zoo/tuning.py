@@ -97,6 +97,10 @@ def run_trial(manager: "DqnManager", trial: optuna.Trial) -> float:
 @contextmanager
 def study_of(manager: "DqnManager") -> Iterator[None]:
     """Around the zoo's own search: create the storage safely first, and write the best recipe afterwards."""
+    if manager.storage and "://" not in manager.storage and not manager.storage.endswith(".log"):
+        raise InputError(
+            f"--storage is {manager.storage!r}, but must be a .log file or a URL such as sqlite:///study.db."
+        )
     folder = Path(manager.log_path)
     folder.mkdir(parents=True, exist_ok=True)
     if manager.storage and manager.storage.startswith("sqlite:///"):

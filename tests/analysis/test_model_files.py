@@ -199,3 +199,8 @@ def test_record_and_plot_replace_no_file_unasked():
 def test_shipped_agents_land(name, evaluate):
     assert evaluate(name, "--episodes", 30)["mean_return"] > 240
     assert f"-conf best-{name}.yml" in open_model(name).description["command"]
+
+
+def test_naming_an_env_does_not_get_round_an_observation_wrapper(refusal):
+    small_model(gym.wrappers.NormalizeObservation(gym.make("LunarLander-v2"))).save("model")
+    assert "NormalizeObservation" in refusal("model.zip", "--env", "LunarLander-v2")

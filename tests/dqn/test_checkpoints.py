@@ -10,8 +10,9 @@ from stable_baselines3.common.vec_env import VecNormalize
 from sb3_lander import DQN
 from sb3_lander.dqn import checkpoints
 from sb3_lander.dqn.checkpoints import Checkpoints
+from sb3_lander.errors import InputError
 from sb3_lander.files import claim_run_folder
-from tests.helpers import small_model, weights_of
+from tests.helpers import events_in, small_model, weights_of
 
 
 @pytest.mark.parametrize(("number", "error"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)])
@@ -71,3 +72,21 @@ def test_runs_that_start_together_get_separate_folders():
 
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(lambda _: claim_run_folder("logs", "run"), range(64)))) == 64
+
+
+def test_a_resumed_model_keeps_out_of_another_runs_folder():
+    first = small_model(tensorboard_log="tb").learn(300, log_interval=1)
+    path = first.checkpoints.save(first)
+    other = small_model(tensorboard_log="tb").learn(60)
+    resumed = DQN.resume(path, first.env).learn(300, log_interval=1, reset_num_timesteps=False)
+    first.learn(4, reset_num_timesteps=False)
+    assert [Path(each.logger.dir).name for each in (first, other, resumed)] == ["DQN_1", "DQN_2", "DQN_3"]
+    earlier, whole = (events_in(f"tb/DQN_{number}").Scalars("rollout/ep_rew_mean") for number in (1, 3))
+    assert whole[: len(earlier)] == earlier and len(whole) > len(earlier)
+
+
+@pytest.mark.parametrize(("changes", "words"), [({"gama": 0.5}, "gamma"), ({"buffer_size": 99}, "must stay")])
+def test_resume_refuses_changes_that_would_not_take(changes, words):
+    model = small_model().learn(8)
+    with pytest.raises(InputError, match=words):
+        DQN.resume(Checkpoints("run").save(model), model.env, **changes)

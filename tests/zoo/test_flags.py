@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import optuna
 import pytest
@@ -12,7 +13,7 @@ from sb3_lander import DQN
 from sb3_lander.envs import WindWrapper
 from sb3_lander.settings.recipe import Recipe
 from sb3_lander.zoo.ownership import is_ours
-from tests.helpers import SHARED, TRAIN, events_in, weights_of, write_config, zoo
+from tests.helpers import SHARED, TRAIN, events_in, small_model, weights_of, write_config, zoo
 
 RUN = Path("logs/dqn/LunarLander-v2_1")
 MODEL = RUN / "LunarLander-v2.zip"
@@ -199,3 +200,47 @@ def test_optimize_shares_a_study_and_writes_a_usable_recipe(storage):
     zoo("train", *TRAIN, *study, "--trial-id", 0, "-params", "callback:[]")
     used = yaml.unsafe_load((RUN / "LunarLander-v2/config.yml").read_text())
     assert used["exploration_steps"] == found.trials[0].params["exploration_steps"]
+
+
+def test_a_solved_run_moved_into_wind_is_not_solved_there(winds):
+    callback = [{"sb3_lander.callbacks.SolveThreshold": {"threshold": -1e4, "window": 2, "confirm_episodes": 2}}]
+    zoo("train", *TRAIN, "-conf", write_config(callback=callback), "-params", "wind_power:5")
+    assert json.loads((RUN / "solved.json").read_text())["solved"]
+    winds.clear()
+    zoo("train", "--algo", "dqn", "--env", "LunarLanderWind-v0", "-i", MODEL, "-n", 20)
+    assert not json.loads(Path("logs/dqn/LunarLanderWind-v0_1/solved.json").read_text())["solved"]
+    assert set(winds) == {15}
+
+
+def test_a_model_trained_on_in_python_resumes_with_its_latest_wind_and_settings(winds):
+    zoo("train", *TRAIN, "-conf", write_config(n_timesteps=60))
+    DQN.load(MODEL, WindWrapper(gym.make("LunarLander-v2"), 20), gamma=0.5).learn(60).save("tuned")
+    winds.clear()
+    zoo("train", *TRAIN, "-i", "tuned.zip", "-n", 40, "-params", "callback:[]")
+    resumed = DQN.load("logs/dqn/LunarLander-v2_2/LunarLander-v2.zip")
+    assert set(winds) == {20} and (resumed.gamma, resumed.num_timesteps) == (0.5, 100)
+
+
+def test_a_stock_model_resumes_with_its_own_settings(capsys):
+    small_model(cls=sb3.DQN, gamma=0.7, n_steps=2).learn(60).save("stock")
+    zoo("train", *TRAIN, "-i", "stock.zip", "-n", 80, "-params", "callback:[]")
+    assert (DQN.load(MODEL).gamma, DQN.load(MODEL).num_timesteps) == (0.7, 140)
+    assert "the env and wind" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["-params", "wind_power:5", "--env-kwargs", "wind_power:20"], "no effect"),
+        (["--eval-env-kwargs", "wind_power:20"], "no effect"),
+        (["-params", "priority_alpha:0.2"], "unless prioritized"),
+        (["-params", "env_wrapper:gymnasium.wrappers.FrameStackObservation"], "stack_size"),
+        (["-params", "policy_kwargs:dict(activation_fn=nn.Relu)"], "policy_kwargs is"),
+        (["--device", "gpu"], "device is 'gpu'"),
+        (["-optimize", "--storage", "study.db"], "sqlite:///study.db"),
+    ],
+)
+def test_flags_that_cannot_work_are_refused(flags, words, capsys):
+    with pytest.raises(SystemExit) as ending:
+        zoo("train", *TRAIN, *flags)
+    assert ending.value.code == 2 and words in capsys.readouterr().err and not Path("logs").exists()
