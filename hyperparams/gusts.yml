@@ -1,19 +1,35 @@
+# The default wind recipe, in random gusts whose strength is drawn for each episode.
 LunarLander-v2: &recipe
+  env_wrapper:
+    - sb3_lander.envs.WindWrapper:
+        profile: gusts
+        wind_power: 15
+        turbulence_power: 1.5
+        random_strength: true
   policy: MlpPolicy
-  n_timesteps: 60_000
-  train_freq: 2
-  batch_size: 128
-  learning_starts: 1_000
-  buffer_size: 100_000
-  learning_rate: lin_1e-3
-  n_steps: 3
-  tau_per_update: 0.1
-  exploration_steps: 2_000
-  exploration_final_eps: 0.01
   policy_kwargs:
     net_arch: [64, 64]
     layer_norm: true
-    input_scale: [2, 1.2, 2, 2, 2.4, 2.4, 1, 1]
-    value_scale: 20
+    input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1]
+    value_scale: 12
+  n_timesteps: 400_000  # Env steps at most; the run stops when solved.
+  n_envs: 4
+  train_freq: 1  # Steps of all 4 envs,
+  gradient_steps: 2  # so one update for every 2 env steps.
+  batch_size: 128
+  learning_starts: 600
+  buffer_size: 40_000
+  learning_rate: lin_2.5e-3
+  gamma: 0.992
+  n_steps: 4
+  loss: mse
+  advantage_learning: 0.95
+  mirror: true
+  tau_per_update: 0.17
+  exploration_steps: 1_800
+  exploration_final_eps: 0.002
+  callback:
+    - sb3_lander.callbacks.SolveThreshold
+    - sb3_lander.callbacks.GifRecorder
+    - sb3_lander.callbacks.PolicyPlots
 LunarLander-v3: *recipe
-LunarLanderWind-v0: *recipe

@@ -117,4 +117,5 @@ class EnvSetup:
 
     def __str__(self) -> str:
         wind = self.wind()
+        wind = wind if any(wind.get(name) for name in _WIND_POWERS) else {}
         return f"{self.id} in wind {wind['wind_power']:g}, turbulence {wind['turbulence_power']:g}" if wind else self.id
