@@ -35,6 +35,11 @@ def _mapping(value: Any) -> dict[str, Any]:
     return dict(value)
 
 
+def _name_or_class(value: Any) -> Any:
+    require(isinstance(value, str | type))
+    return value
+
+
 def _components(value: Any) -> list[Any]:
     """Bring the zoo's ways to list wrappers or callbacks into one: ``[{path: kwargs}, ...]``."""
     items = value if isinstance(value, list) else [value] if value else []
@@ -49,7 +54,6 @@ def component_pairs(components: list[dict[Any, Any]]) -> list[tuple[Any, Any]]:
 
 _MAPPING = Rule("a mapping, or a string such as 'dict(key=1)'", _mapping)
 _COMPONENTS = Rule("a list of dotted paths, each with its arguments indented below it", _components)
-_ANYTHING = Rule("", lambda value: value)
 # What describes the run around the model, as opposed to the arguments of DQN itself.
 RUN_RULES = {
     "n_timesteps": count(1),
@@ -66,9 +70,9 @@ RUN_RULES = {
 RULES = {
     **RUN_RULES,
     **DQN_RULES,
-    "policy": _ANYTHING,
+    "policy": Rule("MlpPolicy, DuelingPolicy or a dotted path", _name_or_class),
     "policy_kwargs": Rule(_MAPPING.allowed, lambda value: check_each(_mapping(value), POLICY_RULES)),
-    "replay_buffer_class": _ANYTHING,
+    "replay_buffer_class": optional(Rule("a dotted path", _name_or_class)),
     "replay_buffer_kwargs": _MAPPING,
 }
 # Those of sb3_lander.DQN, which a test holds them to. They are here for agents that must not import it.
