@@ -6,13 +6,13 @@ LunarLanderWind-v0:
     layer_norm: true
     input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1]
     value_scale: 12
-  n_timesteps: 2_400_000
+  n_timesteps: 1_600_000
   n_envs: 16
   train_freq: 1  # Steps of all 16 envs,
   gradient_steps: 4  # so one update for every 4 env steps.
   batch_size: 128
   learning_starts: 600
-  buffer_size: 300_000
+  buffer_size: 250_000
   learning_rate: lin_1.5e-3
   gamma: 0.992
   n_steps: 3

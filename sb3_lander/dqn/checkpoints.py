@@ -47,12 +47,17 @@ class Checkpoints:
         self.resume_command = resume_command
         self._written: list[Path] = []
         self._buffer: Path | None = None
+        self._final: Path | None = None
         self._model: DQN | None = None
         self._signal: int | None = None
         self._due = float("inf")
 
     def save(self, model: DQN, path: Path | None = None) -> Path:
-        """Write the buffer, then its model, and only then remove older ones: a kill leaves one complete pair."""
+        """
+        Write the buffer, then its model, and only then remove older ones: a kill leaves one complete pair.
+
+        :param path: marks this as the run's final model, and names it
+        """
         started = time.monotonic()
         folder = Path(self.folder) if self.folder else run_folder_of(model)
         buffer, target = buffer_path(folder, model.num_timesteps), path or checkpoint_path(folder, model.num_timesteps)
@@ -65,7 +70,7 @@ class Checkpoints:
             raise
         if self._buffer not in (None, buffer):
             self._buffer.unlink(missing_ok=True)
-        self._buffer = buffer
+        self._buffer, self._final = buffer, path
         if path is None and target not in self._written:
             self._written.append(target)
         while len(self._written) > self.keep:
@@ -88,6 +93,7 @@ class Checkpoints:
             yield
             return
         self._model, self._signal, self._due = model, None, time.monotonic() + self.every_seconds
+        self._final = None
         numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         handlers = {number: signal.signal(number, self._note_signal) for number in numbers}
         try:
@@ -99,7 +105,9 @@ class Checkpoints:
             if self._signal is None and not isinstance(error, KeyboardInterrupt):
                 raise
             self._model = None
-            if model.num_timesteps:
+            if self._final:
+                print(f"\nInterrupted, but the run had finished. Its model is {self._final}.", file=sys.stderr)
+            elif model.num_timesteps:
                 path = self.save(model)
                 print(f"\nInterrupted at step {model.num_timesteps:,}. Saved {path}. Resume with:", file=sys.stderr)
                 print(f"  {self.resume_command(model, path)}", file=sys.stderr)

@@ -284,6 +284,8 @@ class DQN(sb3.DQN):
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> tuple[np.ndarray, np.ndarray]:
         """Unlike SB3, flip a coin for each env."""
+        if type(self).predict is not sb3.DQN.predict:  # A subclass explores in its own way.
+            return super()._sample_action(learning_starts, action_noise, n_envs)
         assert isinstance(self.action_space, spaces.Discrete)
         warming_up = self.num_timesteps < learning_starts
         rate = 1.0 if warming_up else self.exploration_rate

@@ -198,6 +198,8 @@ def test_record_and_plot_replace_no_file_unasked():
 @pytest.mark.parametrize("name", ["calm", "wind"])
 def test_shipped_agents_land(name, evaluate):
     assert evaluate(name, "--episodes", 30)["mean_return"] > 240
+    stored = sb3.DQN.load(open_model(name).path)  # These files are also the samples of format version 1.
+    assert th.equal(stored.q_net(STATES), open_model(name).network(STATES))
     assert f"-conf best-{name}.yml" in open_model(name).description["command"]
 
 

@@ -115,6 +115,14 @@ def test_epsilon_schedules_in_both_classes(schedule, after_52_steps):
     assert ours.exploration_rate == stock.exploration_rate == pytest.approx(after_52_steps)
 
 
+def test_a_subclass_chooses_actions_through_predict():
+    class AlwaysOne(DQN):
+        def predict(self, observation, *args, **kwargs):
+            return np.ones(len(observation), int), None
+
+    assert (small_model(Scripted(), AlwaysOne).learn(100).replay_buffer.actions[50:100] == 1).all()
+
+
 def test_each_env_explores_by_its_own_coin():
     model = small_model(make_vec_env(Scripted, 4)).learn(4)
     model.exploration_rate = 0.5
