@@ -20,7 +20,7 @@ def score_table(ranking: list[dict[str, Any]]) -> Table:
     ]
     for each in ranking:
         interval = "{:.0f} to {:.0f}".format(*each["iqm_interval"]) if each["iqm_interval"] else "–"
-        solving = [_number(value, unit == "seconds", "unsolved") for unit, value in each["to_solve"].items()]
+        solving = [_number(value, int(unit == "seconds"), "unsolved") for unit, value in each["to_solve"].items()]
         scores = [_number(each["iqm"]), interval, _number(each["median"]), f"{each['solved']}/{each['seeds']}"]
         rows.append([each["label"], *scores, *solving, _number(each["seconds"], 1)])
     return [[str(cell) for cell in row] for row in rows]

@@ -133,3 +133,15 @@ def test_bad_input_is_refused_before_any_folder(arguments, words, capsys):
     with pytest.raises(SystemExit) as ending:
         main(arguments)
     assert ending.value.code == 2 and words in capsys.readouterr().err and not Path("logs").exists()
+
+
+@pytest.mark.parametrize("agent", ["fast", "reference"])
+def test_one_solve_rule_stops_every_agent_and_shows_in_the_report(agent, capsys):
+    rule = {"threshold": -1e4, "window": 3, "confirm_episodes": 2}
+    write_config(n_timesteps=5000, callback=[{"sb3_lander.callbacks.SolveThreshold": rule}])
+    results = sweep("--param", "gamma=0.9", "--seeds", 1, "--agent", agent)
+    solved = results["groups"][0]["runs"][0]["solved"]
+    assert solved["episode"] == 3 and results["ranking"][0]["to_solve"] == solved
+    assert re.search(rf"1/1 +3 +{solved['step']:,} +{solved['seconds']:.1f} ", capsys.readouterr().out)
+    with open("logs/sweep/results.csv", encoding="utf-8-sig") as file:
+        assert next(csv.DictReader(file))["solved_step"] == str(solved["step"])
