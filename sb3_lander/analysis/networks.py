@@ -39,6 +39,7 @@ def rebuild_network(
 
     def member() -> MlpQNetwork:
         options = {key: described[key] for key in ("layer_norm", "input_scale", "value_scale") if key in described}
+        options["dueling"] = dueling
         widths = [shape[0] for shape in shapes[:-1]]
         arguments: Any = (
             spaces.Discrete(n_actions),
@@ -47,7 +48,7 @@ def rebuild_network(
             widths,
             ACTIVATIONS[activation],
         )
-        return MlpQNetwork(space, *arguments, **{**options, "dueling": dueling})
+        return MlpQNetwork(space, *arguments, **options)
 
     network = TwinQNetwork(member(), member()) if described.get("twin") else member()
     network.load_state_dict(weights)
