@@ -38,7 +38,7 @@ def rebuild_network(
     space = spaces.Box(-np.inf, np.inf, (n_inputs,))
 
     def member() -> MlpQNetwork:
-        options = {key: described[key] for key in ("layer_norm", "input_scale", "value_scale") if key in described}
+        options: Any = {key: described[key] for key in ("layer_norm", "input_scale", "value_scale") if key in described}
         options["dueling"] = dueling
         widths = [shape[0] for shape in shapes[:-1]]
         arguments: Any = (
