@@ -1,4 +1,4 @@
-# The default recipes: the quickest reliable solve from scratch. docs/results.md shows what each part is worth.
+# The default recipes: the quickest reliable solve from scratch.
 LunarLander-v2: &calm
   policy: MlpPolicy
   policy_kwargs:

@@ -31,7 +31,7 @@ RUN = Path("logs/dqn/LunarLander-v2_1")
 def test_the_newest_checkpoint_resumes_with_its_step_and_epsilon(what, saving, status, step, capsys):
     fault = {"tests.zoo.faults.Fault": {"what": what, "saving": saving}}
     config = write_config(callback=[fault], n_timesteps=800, exploration_fraction=1.0)
-    result = python("-m", "rl_zoo3.train", *TRAIN, "-conf", config, "--eval-freq", 700)
+    result = python("-m", "rl_zoo3.train", *TRAIN, "-conf", config, "--eval-freq", 900)
     assert result.returncode == status and "Traceback" not in result.stderr, result.stderr
     assert all(zipfile.ZipFile(file).testzip() is None for file in RUN.glob("*.zip"))
     newest = find_model(RUN)
@@ -39,7 +39,7 @@ def test_the_newest_checkpoint_resumes_with_its_step_and_epsilon(what, saving, s
     assert DQN.load(newest).exploration_rate == pytest.approx(1 - 0.95 * step / 800)
     printed = shlex.split(result.stderr.splitlines()[-1])[3:] if status > 128 else [*TRAIN, "-i", newest]
     zoo("train", *printed, "--log-interval", 1)
-    assert status < 128 or printed[-2:] == ["--eval-freq", "700"]
+    assert status < 128 or printed[-2:] == ["--eval-freq", "900"]
     output, later = capsys.readouterr(), RUN.with_name("LunarLander-v2_2")
     assert f"from step {step} to at most 800" in output.out and "Missing" not in output.err
     curve = events_in(later).Scalars("rollout/exploration_rate")
