@@ -67,8 +67,8 @@ class WindWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
         if seed is not None:
-            # A child stream: the plain seed would repeat the numbers that shaped the terrain.
-            self._rng = np.random.default_rng(seed).spawn(1)[0]
+            # A stream of its own: the same seed also shapes the terrain and the agent's exploration.
+            self._rng = np.random.default_rng([seed, *b"wind"])
         self.force_profile = PROFILES[self.wind_profile](self._rng)
         self.torque_profile = PROFILES[self.wind_profile](self._rng)
         self._strengths = self._rng.random(2).tolist() if self.random_strength else [1.0, 1.0]
