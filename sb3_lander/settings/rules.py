@@ -124,3 +124,8 @@ def check_together(values: Mapping[str, Any], n_envs: int) -> None:
     for key, default in (("priority_alpha", 0.6), ("priority_beta", 0.4)):
         if values[key] != default and not values["prioritized"]:
             raise InputError(f"{key} is {values[key]}, which has no effect unless prioritized is true.")
+    if values["double_q"] == "twin" and values["advantage_learning"]:
+        # Wherever the twins disagree, one would value the other's choice a widened gap too low, and both would sink.
+        raise InputError(
+            f"advantage_learning is {values['advantage_learning']}, but must be 0 when double_q is 'twin'."
+        )

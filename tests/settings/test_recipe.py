@@ -64,6 +64,7 @@ def test_a_faulty_file_names_its_fault(text, message):
         ({"exploration_steps": 5, "exploration_exp_rate": 0.1}, "set only one"),
         ({"buffer_size": 1e12}, "buffer_size is 1,000,000,000,000, which needs"),
         ({"policy_kwargs": {"netarch": [4]}}, "Did you mean 'net_arch'"),
+        ({"double_q": "twin", "advantage_learning": 0.5}, "must be 0 when double_q"),
         ({"policy": None}, "policy is None"),
         ({"policy": "MLPPolicy"}, "Unknown policy"),
         ({"normalize": True, "frame_stack": 2}, "normalize and frame_stack"),
