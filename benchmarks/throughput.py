@@ -5,16 +5,12 @@ Each contender runs in a process of its own for each thread setting, and the rou
 """
 
 import argparse
-import itertools
-import multiprocessing
-import os
 import statistics
 import time
-from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-import psutil
+from machine import THREAD_SETTINGS, blas_flops_per_second, mlp_products, spread, update_flops, worker
 
 
 class Work(NamedTuple):
@@ -28,9 +24,7 @@ class Work(NamedTuple):
         return self.gradient_steps / (self.train_freq * self.envs)
 
     def flops_per_step(self) -> float:
-        """Two forward passes, the weights' gradients, and the gradients of every layer's input but the first's."""
-        products = [a * b for a, b in itertools.pairwise((8, *self.layers, 4))]
-        return 2 * self.batch * (4 * sum(products) - products[0]) * self.updates_per_step()
+        return update_flops(mlp_products(8, *self.layers, 4), self.batch) * self.updates_per_step()
 
     def __str__(self) -> str:
         network = "×".join(map(str, self.layers))
@@ -44,13 +38,6 @@ PEERS_WORK = (
     Work((150, 120), 64, 1, 4, 1),
 )
 SIZES_WORK = tuple(Work((width, width), batch, 1, 4, 1) for width in (16, 128, 512, 1024) for batch in (16, 128, 1024))
-
-
-def limit_cores(threads: int) -> None:
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
-    process = psutil.Process()
-    if hasattr(process, "cpu_affinity"):  # JAX has no other limit on its threads.
-        process.cpu_affinity(process.cpu_affinity()[:threads])
 
 
 def make_env(work: Work) -> Any:
@@ -89,21 +76,6 @@ def time_learning(name: str, work: Work, seconds: float) -> tuple[float, float]:
     return 1e6 * learning, 1e6 * (time.perf_counter() - started) / model.num_timesteps
 
 
-def blas_flops_per_microsecond() -> float:
-    import numpy as np
-    from scipy.linalg.blas import sgemm
-
-    matrix, batch, product = (np.ones(shape, np.float32, order="F") for shape in ((256, 256), (256, 128), (256, 128)))
-    started = time.perf_counter()
-    for _ in range(2000):
-        sgemm(1.0, matrix, batch, 0.0, product, overwrite_c=True)
-    return 2000 * 2 * 256 * 256 * 128 / (time.perf_counter() - started) / 1e6
-
-
-def spread(ratios: list[float]) -> str:
-    return f"{statistics.median(ratios):.1f}× ({min(ratios):.1f} to {max(ratios):.1f})"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", action="store_true", help="a range of sizes against stock SB3 alone")
@@ -113,20 +85,16 @@ def main() -> None:
     peers = ["stock"] if options.sizes else ["stock", "sbx"]
     if "sbx" in peers and not find_spec("sbx"):
         parser.error('SBX is missing. Run: pip install ".[benchmark]"')
-    settings, context = sorted({1, psutil.cpu_count() or 1}), multiprocessing.get_context("spawn")
-    workers = {
-        (name, threads): ProcessPoolExecutor(1, context, limit_cores, (threads,))
-        for name in ("ours", *peers)
-        for threads in settings
-    }
-    rates = {threads: workers["ours", threads].submit(blas_flops_per_microsecond).result() for threads in settings}
+    settings = THREAD_SETTINGS
+    workers = {(name, threads): worker(threads) for name in ("ours", *peers) for threads in settings}
+    rates = {threads: workers["ours", threads].submit(blas_flops_per_second).result() / 1e6 for threads in settings}
     print("BLAS:", ", ".join(f"{rate / 1e3:.0f} GFLOPS on {threads}" for threads, rate in rates.items()), "threads")
     print(f"| Work | Ours, µs a step (threads) | Against {' | Against '.join(peers)} | Floor, µs | Ours over floor |")
     for work in SIZES_WORK if options.sizes else PEERS_WORK:
         rounds = [
             {
-                key: worker.submit(time_learning, key[0], work, options.seconds).result()
-                for key, worker in workers.items()
+                key: process.submit(time_learning, key[0], work, options.seconds).result()
+                for key, process in workers.items()
             }
             for _ in range(options.rounds)
         ]

@@ -19,3 +19,20 @@ LunarLander-v2: &recipe
   exploration_final_eps: 0.01
 LunarLander-v3: *recipe
 LunarLanderWind-v0: *recipe
+
+LunarLanderFuel-v0:
+  <<: *recipe
+  policy_kwargs:
+    net_arch: [64, 64]
+    layer_norm: true
+    input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1, 2]
+    value_scale: 12
+
+LunarLander3D-v0:
+  <<: *recipe
+  policy_kwargs:
+    net_arch: [128, 128]
+    layer_norm: true
+    input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1, 3.3, 3.3, 4.4, 4.4, 1, 1, 4.4]
+    value_scale: 12
+  n_timesteps: 200_000

@@ -33,3 +33,51 @@ LunarLanderWind-v0:
   <<: *calm
   n_timesteps: 400_000
   buffer_size: 40_000
+
+LunarLanderFuel-v0:
+  <<: *calm
+  policy_kwargs:
+    net_arch: [64, 64]
+    layer_norm: true
+    input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1, 2]
+    value_scale: 12
+  n_timesteps: 400_000
+  buffer_size: 40_000
+
+LunarLander3D-v0:
+  <<: *calm
+  policy_kwargs:
+    net_arch: [128, 128]
+    layer_norm: true
+    input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1, 3.3, 3.3, 4.4, 4.4, 1, 1, 4.4]
+    value_scale: 12
+  n_timesteps: 1_500_000
+  n_envs: 16
+  gradient_steps: 4
+  buffer_size: 100_000
+  learning_rate: lin_1.5e-3
+  advantage_learning: 0.9
+  tau_per_update: 0.1
+  exploration_steps: 10_000
+
+# From reward alone.
+LunarLanderPixels-v0:
+  <<: *calm
+  policy: SmallCnnPolicy
+  policy_kwargs:
+    layer_norm: true
+    value_scale: 12
+    motion_gain: 4
+  n_timesteps: 1_500_000
+  n_envs: 8
+  gradient_steps: 1
+  batch_size: 32
+  learning_starts: 2_000
+  buffer_size: 100_000
+  learning_rate: lin_5e-4
+  gamma: 0.99
+  n_steps: 6
+  advantage_learning: 0.9
+  tau_per_update: 0.02
+  exploration_steps: 10_000
+  exploration_final_eps: 0.01

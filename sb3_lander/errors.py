@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 
 class InputError(ValueError):
@@ -21,6 +22,11 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(str(name).lower().replace("-", "_"), known, n=1)
     hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Known: {', '.join(known)}."
     return InputError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def require_extra(module: str, extra: str, needed_by: str) -> None:
+    if not find_spec(module):
+        raise InputError(f'{needed_by} needs {module}. In sb3_lander\'s folder, run: pip install ".[{extra}]"')
 
 
 @contextmanager

@@ -18,18 +18,18 @@ TASKS = {
 }
 
 
-def install() -> None:
+def install(extras: str) -> None:
     inputs = b"".join((ROOT / name).read_bytes() for name in ("requirements.lock", "setup.cfg"))
     stamp = VENV / f"installed-{hashlib.sha256(inputs + bytes(ROOT)).hexdigest()[:12]}"
-    if stamp.exists():
+    if Path(f"{stamp}{extras}").exists() or Path(f"{stamp}[dev]").exists():
         return
     if not PYTHON.exists():
         venv.create(VENV, with_pip=True)
     print(f"Installing into {VENV}", flush=True)
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "--constraint", "requirements.lock", "--editable", ".[dev]"], cwd=ROOT):
+    if subprocess.call([*pip, "--constraint", "requirements.lock", "--editable", f".{extras}"], cwd=ROOT):
         sys.exit("The install failed; pip's message is above.")
-    stamp.touch()
+    Path(f"{stamp}{extras}").touch()
 
 
 def main() -> None:
@@ -38,7 +38,7 @@ def main() -> None:
     options, more = parser.parse_known_args()
     if not (3, 10) <= sys.version_info[:2] <= (3, 13):
         sys.exit("sb3_lander needs Python 3.10 to 3.13, as Box2D has no wheel for later versions.")
-    install()
+    install("" if options.task == "train" else "[dev]")
     if TASKS[options.task]:
         command = [str(PYTHON), *TASKS[options.task], *more]
         os.chdir(ROOT)

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 import yaml
 
+from sb3_lander.analysis.metadata import describe_encoder
 from sb3_lander.errors import InputError
 
 _POLICY_MODULES = {
     "stable_baselines3.dqn.policies": False,
     "sb3_lander.policies.mlp": False,
     "sb3_lander.policies.dueling": True,
+    "sb3_lander.policies.cnn": False,
 }
-_NETWORK_OPTIONS = ("layer_norm", "input_scale", "value_scale", "twin")
+_NETWORK_OPTIONS = ("layer_norm", "input_scale", "value_scale", "twin", "dueling")
+_ENCODER_OPTIONS = ("convolutions", "motion_gain")
 _HARMLESS = (":type:", ":serialized:", "net_arch", "optimizer_class", "optimizer_kwargs", "normalize_images")
 _FLATTEN = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
 
@@ -23,7 +26,7 @@ _FLATTEN = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
 def describe_foreign(data: dict[str, Any], path: Path) -> dict[str, Any]:
     module = data["policy_class"].get("__module__")
     if module not in _POLICY_MODULES:
-        raise InputError(f"its policy comes from {module}, and only DQN's MLP policies can be rebuilt.")
+        raise InputError(f"its policy comes from {module}, and only SB3's DQN policies and ours can be rebuilt.")
     if not data["observation_space"][":type:"].endswith(".Box'>"):
         raise InputError(f"its observation space is {data['observation_space'][':type:']}, not a Box.")
     network: dict[str, Any] = {"dueling": _POLICY_MODULES[module]}
@@ -32,8 +35,13 @@ def describe_foreign(data: dict[str, Any], path: Path) -> dict[str, Any]:
             network["activation"] = value.removeprefix("<class '").removesuffix("'>")
         elif key in _NETWORK_OPTIONS:
             network[key] = value
-        elif key not in _HARMLESS and value and value != _FLATTEN:
+        elif key not in (*_HARMLESS, *_ENCODER_OPTIONS) and value and value != _FLATTEN:
             raise InputError(f"its {key} is {value}, which cannot be rebuilt.")
+    if len(shape := data["observation_space"].get("_shape") or ()) == 3:
+        options = {key: data["policy_kwargs"][key] for key in _ENCODER_OPTIONS if data["policy_kwargs"].get(key)}
+        network |= describe_encoder(
+            shape, **{"convolutions": data["policy_class"].get("usual_convolutions"), **options}
+        )
     if (
         _was_normalized(data)
         or (path.parent / path.stem / "vecnormalize.pkl").exists()

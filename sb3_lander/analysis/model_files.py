@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 import torch as th
 
@@ -17,15 +16,16 @@ from sb3_lander.analysis import metadata
 from sb3_lander.analysis.agent import Agent, Normalize, Stack
 from sb3_lander.analysis.foreign_zips import describe_foreign
 from sb3_lander.analysis.history import History
-from sb3_lander.analysis.known import check_wrappers, known_setup
+from sb3_lander.analysis.known import MOST_FRAMES, check_wrappers, known_setup
 from sb3_lander.analysis.networks import rebuild_network, values_function
 from sb3_lander.envs.setup import EnvSetup
+from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.errors import InputError
+from sb3_lander.policies.twin import members_of
 from sb3_lander.reference import agent as reference
 
 SHIPPED_FOLDER = Path(__file__).parents[1] / "pretrained"
 LARGEST_UNPACKED = 256 * 2**20
-MOST_FRAMES = 64
 # What reading a damaged or made-up file can raise.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -45,7 +45,6 @@ class SavedAgent:
     path: Path
     description: dict[str, Any]
     network: th.nn.Module
-    sizes: tuple[int, int]  # Inputs and actions.
     stages: list[Normalize | Stack]
     history: History | None
 
@@ -57,13 +56,18 @@ class SavedAgent:
     def on(self, setup: EnvSetup) -> Agent:
         frames = int(np.prod([stage.frames for stage in self.stages if isinstance(stage, Stack)]))
         with setup.make() as env:
-            shape, actions = env.observation_space.shape, env.action_space
-        if shape != (self.sizes[0] / frames,) or actions != gym.spaces.Discrete(self.sizes[1]):
+            shape, actions = env.observation_space.shape or (0,), env.action_space
+        own: Any = members_of(self.network)[0]
+        stacked, wanted = (*shape[:-1], shape[-1] * frames), own.observation_space.shape
+        channels_last = stacked != wanted and (stacked[-1], *stacked[:-1]) == wanted
+        if not (stacked == wanted or channels_last) or actions != own.action_space:
+            inputs = f"{'×'.join(map(str, wanted))} inputs" + f" from {frames} frames" * (frames > 1)
             raise InputError(
-                f"{self.path} takes {self.sizes[0] // frames} inputs and has {self.sizes[1]} actions, "
+                f"{self.path} takes {inputs} and has {own.action_space.n} actions, "
                 f"but {setup.id} has observations of shape {shape} and the actions {actions}."
             )
-        return Agent(values_function(self.network), setup.make, self.description["gamma"], self.stages)
+        values, learned = values_function(self.network, channels_last), not self.description.get("distilled_from")
+        return Agent(values, setup.make, self.description["gamma"] if learned else None, self.stages, learned)
 
 
 def find_model(name: str | Path) -> Path:
@@ -90,9 +94,9 @@ def open_model(name: str | Path) -> SavedAgent:
         with _open_zip(path) as archive:
             is_sb3 = "data" in archive.namelist()
             description, weights, history = _read_sb3(archive, path) if is_sb3 else _read_reference(path)
-        network, sizes = rebuild_network(description["network"], weights, LARGEST_UNPACKED)
+        network = rebuild_network(description["network"], weights, LARGEST_UNPACKED)
         description["gamma"] = None if description["gamma"] is None else float(description["gamma"])
-        return SavedAgent(path, description, network, sizes, _stages(description["stages"]), history)
+        return SavedAgent(path, description, network, _stages(description["stages"]), history)
     except InputError as error:
         raise InputError(f"Cannot open {path}: {error}") from error
     except _DAMAGE as error:
@@ -162,6 +166,6 @@ def choose_env(saved: SavedAgent, env_id: str | None, wind: dict[str, Any]) -> E
     check_wrappers(saved.description.get("env"))
     setup = EnvSetup(env_id) if env_id else saved.trained_env()
     changed = setup.with_wind(**wind) if wind else setup
-    if "profile" in wind and not any(changed.wind()[key] for key in ("wind_power", "turbulence_power")):
+    if "profile" in wind and not any(changed.wind()[key] for key in WIND_POWERS):
         raise InputError("A wind profile needs some wind: add --wind-power or --turbulence-power.")
     return changed

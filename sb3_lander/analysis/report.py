@@ -44,7 +44,9 @@ def _embedded(picture: bytes, kind: str) -> str:
 def _page(results: Results, analysis: dict[str, Any], curves: bytes, out: Path) -> str:
     pictures, grids = {}, {}
     for group in results.finished():
-        files = [out / group.runs[0]["folder"] / name for name in ("after.gif", "policy_x_y.png")]
+        files = [
+            out / group.runs[0]["folder"] / name for name in ("after.gif", "policy_x_y.png", "policy_trajectories.png")
+        ]
         if found := {
             file.suffix[1:]: _embedded(file.read_bytes(), file.suffix[1:]) for file in files if file.is_file()
         }:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from sb3_lander import __version__
-from sb3_lander.cli import experiments, models
+from sb3_lander.cli import distill, experiments, models
 from sb3_lander.errors import exit_with_message
 
 
@@ -18,6 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     experiments.add_commands(commands)
     models.add_commands(commands)
+    distill.add_command(commands)
     with exit_with_message():
         options = parser.parse_args(arguments)
         options.run(options)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sb3_lander.cli.types import checked, settings_of
-from sb3_lander.envs.lander import STATE_VARIABLES
+from sb3_lander.envs.layouts import ALL_VARIABLES
+from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.envs.wind_profiles import PROFILES
 from sb3_lander.errors import InputError
 from sb3_lander.files import write_bytes
@@ -27,9 +28,7 @@ def add_commands(commands: Any) -> None:
         add("--turbulence-power", type=float, metavar="TORQUE", help="(default: as in training)")
         add("--wind-profile", dest="profile", choices=PROFILES, help="(default: as in training)")
     plot = _add_command(commands, "plot", "draw a model's policy and its learning curve", _plot)
-    plot.add_argument(
-        "--axes", nargs=2, default=["x", "y"], metavar="NAME", help=f"two of {', '.join(STATE_VARIABLES)}"
-    )
+    plot.add_argument("--axes", nargs=2, metavar="NAME", help=f"two of {', '.join(ALL_VARIABLES)} (default: x y)")
     plot.add_argument("--fix", nargs="+", default=[], metavar="NAME=VALUE", help="values of the other variables")
     for parser, suffix in ((record, "gif"), (plot, "png")):
         parser.add_argument(
@@ -48,7 +47,7 @@ def _add_command(commands: Any, name: str, summary: str, run: Any) -> argparse.A
 def _open(options: argparse.Namespace) -> tuple[Any, Any, Any]:
     from sb3_lander.analysis.model_files import choose_env, open_model
 
-    wind = {key: getattr(options, key, None) for key in ("wind_power", "turbulence_power", "profile")}
+    wind = {key: getattr(options, key, None) for key in (*WIND_POWERS, "profile")}
     saved = open_model(options.model)
     setup = choose_env(saved, options.env, {key: value for key, value in wind.items() if value is not None})
     return saved, setup, saved.on(setup)
@@ -76,9 +75,12 @@ def _evaluate(options: argparse.Namespace) -> None:
     summary = summarize(play_episodes(agent, options.episodes, options.seed))
     if options.json:
         facts = {"model": str(saved.path), "env": setup.id, "wind": setup.wind(), "seed": options.seed}
+        facts["distilled_from"] = saved.description.get("distilled_from")
         print(json.dumps({"format_version": FORMAT_VERSION, **facts, **summary}, indent=1))
     else:
         command = f"\nTrained with: {saved.description['command']}" if saved.description.get("command") else ""
+        if teacher := saved.description.get("distilled_from"):
+            command += f"\nThis agent imitates {teacher}: it was distilled, and is no DQN from reward alone."
         print(f"{saved.path} on {setup}, seeds from {options.seed}{command}\n{describe_summary(summary)}")
 
 
@@ -95,13 +97,15 @@ def _record(options: argparse.Namespace) -> None:
 def _plot(options: argparse.Namespace) -> None:
     import gymnasium as gym
 
-    from sb3_lander.analysis.figures import has_policy_map, learning_curve_figure, png_of, policy_figure
+    from sb3_lander.analysis.figures import USUAL_PLANE, learning_curve_figure, png_of, policy_figures
 
     saved, setup, agent = _open(options)
     has_curve, out = bool(saved.history and saved.history.scores), options.out
-    figures = {}
-    if has_policy_map(agent) or not has_curve:
-        figures["_".join(["policy", *options.axes])] = policy_figure(agent, options.axes, settings_of(options.fix))
+    figures = policy_figures(agent, DEFAULT_SEED, [options.axes or USUAL_PLANE], settings_of(options.fix))
+    if "policy_trajectories" in figures and (options.axes or options.fix):
+        raise InputError("--axes and --fix need an agent that observes a lander's state variables.")
+    if not figures and not has_curve:
+        raise InputError(f"There is nothing to draw: {setup.id} is no lander, and the model holds no learning curve.")
     if has_curve:
         figures["learning_curve"] = learning_curve_figure(saved.history, gym.spec(setup.id).reward_threshold or 0)
     for name, figure in figures.items():

@@ -9,18 +9,28 @@ from stable_baselines3.common.buffers import ReplayBuffer
 
 from sb3_lander.errors import InputError
 from sb3_lander.learners.architecture import is_flat
-from sb3_lander.replay import PrioritizedReplay, Replay
+from sb3_lander.replay import FrameReplay, PrioritizedFrameReplay, PrioritizedReplay, Replay
+from sb3_lander.replay.frames import holds_frames
 
 if TYPE_CHECKING:
     from sb3_lander.dqn.dqn import DQN
 
 _BYTES_BESIDE_OBSERVATIONS = 20  # The action, the reward and two flags.
+_BYTES_OF_AN_OBJECT = 48
 
 
-def check_fits_in_memory(buffer_size: int, space: spaces.Space, optimize_memory_usage: bool) -> None:
+def check_fits_in_memory(
+    buffer_size: int, space: spaces.Space, optimize_memory_usage: bool, shares_frames: bool
+) -> None:
     parts = space.values() if isinstance(space, spaces.Dict) else [space]
     observation = sum(math.prod(part.shape or ()) * getattr(part.dtype, "itemsize", 0) for part in parts)
     each = observation * (1 if optimize_memory_usage else 2) + _BYTES_BESIDE_OBSERVATIONS
+    if shares_frames:
+        channels: int = space.shape[0]  # type: ignore[index]
+        new_planes = 1 if channels % 3 else 3  # A colour frame has three.
+        each = (
+            new_planes * (observation // channels + _BYTES_OF_AN_OBJECT) + 2 * 8 * channels + _BYTES_BESIDE_OBSERVATIONS
+        )
     memory = psutil.virtual_memory().total
     if buffer_size * each > memory:
         raise InputError(
@@ -30,12 +40,16 @@ def check_fits_in_memory(buffer_size: int, space: spaces.Space, optimize_memory_
 
 
 def own_buffer(model: "DQN") -> Replay | None:
-    """Build our buffer where it can stand in for SB3's. None leaves the choice to SB3."""
+    """Build our buffer where it can stand in for SB3's, if either would fit. None leaves the choice to SB3."""
     plain = model.replay_buffer_class is None or (model.replay_buffer_class is ReplayBuffer and model.n_steps == 1)
     space = model.observation_space
-    if not plain or model.optimize_memory_usage or not is_flat(space):
+    plain = (plain or model.replay_buffer_class is FrameReplay) and not model.optimize_memory_usage
+    frames = plain and holds_frames(space)
+    check_fits_in_memory(model.buffer_size, space, model.optimize_memory_usage, frames)
+    if not frames and not (plain and is_flat(space)):
         return None
-    return (PrioritizedReplay if model.prioritized else Replay)(
+    uniform, prioritized = (FrameReplay, PrioritizedFrameReplay) if frames else (Replay, PrioritizedReplay)
+    return (prioritized if model.prioritized else uniform)(
         model.buffer_size,
         space,
         model.action_space,
@@ -59,6 +73,7 @@ def check_buffer_serves(model: "DQN") -> None:
     }
     for key in (key for key, fine in served.items() if not fine):
         raise InputError(
-            f"{key} is {getattr(model, key)!r}, which this {type(buffer).__name__} cannot serve. It needs flat Box "
-            "observations, no replay_buffer_class or optimize_memory_usage, and a buffer filled under the same setting."
+            f"{key} is {getattr(model, key)!r}, which this {type(buffer).__name__} cannot serve. It needs flat "
+            "observations or images, no replay_buffer_class or optimize_memory_usage, "
+            "and a buffer filled under the same setting."
         )

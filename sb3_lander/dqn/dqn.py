@@ -17,15 +17,14 @@ from stable_baselines3.common.type_aliases import GymEnv, MaybeCallback, Rollout
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from sb3_lander.dqn import finite
-from sb3_lander.dqn.buffers import check_buffer_serves, check_fits_in_memory, own_buffer
+from sb3_lander.dqn.buffers import check_buffer_serves, own_buffer
 from sb3_lander.dqn.checkpoints import Checkpoints
-from sb3_lander.dqn.envs import exhaust_only_if_seen, outcome_reader, trains_on_lander_state
+from sb3_lander.dqn.envs import exhaust_only_if_seen, outcome_reader, seen_layout
 from sb3_lander.dqn.exploration import Exploration
 from sb3_lander.dqn.resume import resume
 from sb3_lander.dqn.run_folder import own_logger
 from sb3_lander.dqn.saving import note_env, save_buffer, save_model
 from sb3_lander.dqn.schedules import as_schedule
-from sb3_lander.envs.lander import STATE_VARIABLES
 from sb3_lander.envs.outcomes import outcome_shares
 from sb3_lander.errors import InputError
 from sb3_lander.files import PathLike
@@ -33,9 +32,10 @@ from sb3_lander.learners.architecture import is_flat
 from sb3_lander.learners.choice import choose_learner
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
 from sb3_lander.learners.threads import threads_for
-from sb3_lander.policies import DuelingPolicy, MlpPolicy
+from sb3_lander.policies import POLICIES, MlpPolicy
 from sb3_lander.replay import PrioritizedReplay, Replay
 from sb3_lander.replay.batches import batch_from_sb3, end_open_episodes
+from sb3_lander.replay.reflections import Reflections
 from sb3_lander.settings.rules import DQN_RULES, POLICY_RULES, check_each, check_together
 
 # Bounds the memory of one draw, however many gradient steps are asked for.
@@ -52,7 +52,7 @@ class DQN(sb3.DQN):
     :param loss: ``"huber"`` or ``"mse"``
     :param tau_per_update: move the target this far after every update, in place of ``tau`` and its interval
     :param advantage_learning: lower each target by this share of its action's gap to the best one
-    :param mirror: reflect half of each batch left to right; for the lander only
+    :param mirror: show part of each batch in a mirror; for the landers only
     :param prioritized: draw transitions by their TD error
     :param priority_alpha: exponent on the TD error
     :param priority_beta: first exponent on the importance weights; it rises to 1 over the budget
@@ -63,11 +63,7 @@ class DQN(sb3.DQN):
     :param checkpoints: save about once a minute, and on Ctrl-C or SIGTERM. A :class:`Checkpoints` says where.
     """
 
-    policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {
-        **sb3.DQN.policy_aliases,
-        "MlpPolicy": MlpPolicy,
-        "DuelingPolicy": DuelingPolicy,
-    }
+    policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {**sb3.DQN.policy_aliases, **POLICIES}
 
     def __init__(
         self,
@@ -188,7 +184,6 @@ class DQN(sb3.DQN):
             raise InputError(f"double_q is {self.double_q!r}, but must be 'twin' for a policy with twin networks.")
         if self._device_is_auto and is_flat(self.observation_space):
             self.device = th.device("cpu")
-        check_fits_in_memory(self.buffer_size, self.observation_space, self.optimize_memory_usage)
         self.replay_buffer = own_buffer(self)
         asked_for = self.replay_buffer_class, dict(self.replay_buffer_kwargs)
         super()._setup_model()
@@ -198,12 +193,11 @@ class DQN(sb3.DQN):
         self._prepare_updates()
 
     def _prepare_updates(self) -> None:
-        if (
-            self.mirror
-            and self.env is not None
-            and not (trains_on_lander_state(self.env) and self.observation_space.shape == (len(STATE_VARIABLES),))
-        ):
-            raise InputError("mirror is true, but must be false unless the observations are the lander's 8 numbers.")
+        self._reflections = None
+        if self.mirror and self.env is not None:
+            if (layout := seen_layout(self.env)) is None:
+                raise InputError("mirror is true, but must be false unless the observations are a lander's own.")
+            self._reflections = Reflections(layout)
         self._learner, self.learner_note = choose_learner(self.policy, self.learner)
         self._exploration = Exploration.from_settings(vars(self))
 
@@ -379,7 +373,7 @@ class DQN(sb3.DQN):
             gamma=self.gamma,
             n_steps=self.n_steps,
             part=member,
-            mirror=self.mirror,
+            mirror=self._reflections,
             normalizer=normalizer,
         )
         result = self._learner.update(batches, rule, member)
@@ -405,7 +399,7 @@ class DQN(sb3.DQN):
         save_buffer(self, path)
 
     def _excluded_save_params(self) -> list[str]:
-        rebuilt = ["_learner", "_exploration", "_read_outcome", "_action_rng", "_replay_rng", "_coins"]
+        rebuilt = ["_learner", "_exploration", "_read_outcome", "_reflections", "_action_rng", "_replay_rng", "_coins"]
         return [
             *super()._excluded_save_params(),
             *rebuilt,

@@ -3,17 +3,20 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.wrappers import AddRenderObservation
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper, VecFrameStack, VecNormalize
 
 from sb3_lander.analysis.agent import Normalize, Stack
-from sb3_lander.envs.lander import STATE_VARIABLES, is_lander, observes_lander_state
+from sb3_lander.envs.bodies import is_lander
+from sb3_lander.envs.layouts import Layout, layers_of, layout_of
 from sb3_lander.envs.outcomes import outcome_of
 from sb3_lander.envs.setup import EnvSetup
 from sb3_lander.errors import InputError
@@ -59,48 +62,55 @@ def env_maker(env: VecEnv) -> Callable[[str | None], gym.Env]:
         return lambda render_mode: setup.wrap(Monitor(setup.make_unwrapped(render_mode)))
 
     def make_copy(render_mode: str | None) -> gym.Env:
-        layer = inner.envs[0]
-        left_out: dict[int, Any] = {}
-        while isinstance(layer, gym.Wrapper):
-            if isinstance(layer, Monitor):
-                left_out[id(layer.results_writer)] = None
-            layer = layer.env
-        duplicate = copy.deepcopy(inner.envs[0], left_out)
-        duplicate.unwrapped.render_mode = render_mode
+        files = {id(layer.results_writer): None for layer in layers_of(inner.envs[0]) if isinstance(layer, Monitor)}
+        # An env that has rendered holds these, and makes new ones when it needs them.
+        held = vars(inner.envs[0].unwrapped).values()
+        screens = {id(each): None for each in held if type(each).__module__.startswith("pygame")}
+        duplicate = copy.deepcopy(inner.envs[0], files | screens)
+        cameras = [layer for layer in layers_of(duplicate) if isinstance(layer, AddRenderObservation)]
+        duplicate.unwrapped.render_mode = "rgb_array" if cameras else render_mode
+        for camera in cameras:  # A copied one would go on rendering the env in training.
+            AddRenderObservation.__init__(camera, camera.env, **camera._saved_kwargs)
         return duplicate
 
     return make_copy
 
 
-def trains_on_lander_state(env: VecEnv) -> bool:
+def _inner_layout(env: VecEnv) -> Layout | None:
     inner = env.unwrapped
     if isinstance(inner, DummyVecEnv):
-        return observes_lander_state(inner.envs[0])
+        return layout_of(inner.envs[0])
     setup = setup_of(env)
     if setup is None or setup.id not in gym.registry:
-        return False
-    with setup.make_unwrapped() as bare:
-        lander_space = bare.observation_space if is_lander(bare) else None
-    return lander_space == inner.observation_space
+        return None
+    ours = [(path, kwargs) for path, kwargs in setup.wrappers if path.startswith("sb3_lander.")]
+    with replace(setup, wrappers=ours).make() as alike:
+        layout = layout_of(alike) if alike.observation_space == inner.observation_space else None
+    return layout
+
+
+def seen_layout(env: VecEnv) -> Layout | None:
+    """Give the meaning of the observations that reach the replay buffer, if they are a lander's own."""
+    return _inner_layout(env) if env.observation_space.shape == env.unwrapped.observation_space.shape else None
 
 
 def outcome_reader(env: VecEnv) -> Callable[[dict[str, Any]], str | None]:
     """Give a function that labels an episode from its last ``info``, or gives None where labels have no meaning."""
-    wrappers = list(_wrappers(env))
+    wrappers, layout = list(_wrappers(env)), _inner_layout(env)
     known = (VecNormalize, VecFrameStack, *_TRANSPARENT)
-    if not trains_on_lander_state(env) or not all(isinstance(wrapper, known) for wrapper in wrappers):
+    if layout is None or not all(isinstance(wrapper, known) for wrapper in wrappers):
         return lambda info: None
 
     def read(info: dict[str, Any]) -> str | None:
-        state: Any = info.get("terminal_observation")
+        state: Any = info.get("state" if layout.pixels else "terminal_observation")
         if state is None:
             return None
-        for wrapper in wrappers:
+        for wrapper in () if layout.pixels else wrappers:
             if isinstance(wrapper, VecNormalize):
                 state = wrapper.unnormalize_obs(state)
             elif isinstance(wrapper, VecFrameStack):
                 state = state[-wrapper.venv.observation_space.shape[0] :]  # type: ignore[index]
-        return outcome_of(state[: len(STATE_VARIABLES)], info.get("TimeLimit.truncated", False))
+        return outcome_of(state, info.get("TimeLimit.truncated", False), layout)
 
     return read
 
@@ -114,7 +124,13 @@ def exhaust_only_if_seen(env: VecEnv) -> Iterator[None]:
     rendering clears away, and a step takes twenty times as long.
     """
     envs = env.unwrapped.envs if isinstance(env.unwrapped, DummyVecEnv) else []
-    landers: list[Any] = [each.unwrapped for each in envs if is_lander(each) and each.render_mode == "rgb_array"]
+    landers: list[Any] = [
+        each.unwrapped
+        for each in envs
+        if is_lander(each)
+        and each.render_mode == "rgb_array"
+        and not any(isinstance(layer, AddRenderObservation) for layer in layers_of(each))
+    ]
 
     def restore(lander: Any) -> Any:
         lander.render_mode = "rgb_array"

@@ -66,6 +66,7 @@ def save_model(
         "gamma": None if normalizer is not None and normalizer.norm_reward else float(model.gamma),
         "steps": model.num_timesteps,
         "command": getattr(model, "trained_by", None),
+        "distilled_from": getattr(model, "distilled_from", None),
     }
     content = io.BytesIO()
     DQN.save(model, content, exclude, include)

@@ -1,10 +1,11 @@
 """How a lander episode ended."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
-from sb3_lander.envs.lander import PAD_HALF_WIDTH
+from sb3_lander.envs.layouts import LANDER, PAD_HALF_WIDTH, Layout
 
 OUTCOMES = {
     "landed_on_pad": "landed on the pad",
@@ -15,17 +16,18 @@ OUTCOMES = {
 }
 
 
-def outcome_of(last_observation: np.ndarray, timed_out: bool) -> str:
+def outcome_of(last_state: np.ndarray, timed_out: bool, layout: Layout = LANDER) -> str:
     """Label an episode by its last state, which a reward wrapper cannot distort."""
-    x, _, vx, vy, _, spin = last_observation[:6].tolist()
+    state = dict(zip(layout.variables, last_state.tolist(), strict=True))
+    distance = math.hypot(state["x"], state.get("z", 0.0))
     if timed_out:
         return "timed_out"
-    if abs(x) >= 1:
+    if distance >= 1:
         return "flew_away"
-    # Box2D zeroes the velocities of a body that has come to rest. The slack is for undoing VecNormalize.
-    if max(abs(vx), abs(vy), abs(spin)) > 1e-6:
+    # The envs zero the velocities of a lander that has come to rest. The slack is for undoing VecNormalize.
+    if max(abs(state[name]) for name in ("vx", "vy", "angular_velocity")) > 1e-6:
         return "crashed"
-    return "landed_on_pad" if abs(x) <= PAD_HALF_WIDTH else "landed_off_pad"
+    return "landed_on_pad" if distance <= PAD_HALF_WIDTH else "landed_off_pad"
 
 
 def outcome_shares(outcomes: Iterable[str | None]) -> dict[str, float]:

@@ -2,18 +2,20 @@
 
 import inspect
 import pkgutil
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-from sb3_lander.envs.lander import is_lander
-from sb3_lander.envs.wind import check_power
+from sb3_lander.envs.arguments import check_flag, check_number
+from sb3_lander.envs.bodies import body_of
+from sb3_lander.envs.ids import OUR_IDS
+from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.errors import InputError, unknown_name
 
 WIND_WRAPPER = "sb3_lander.envs.WindWrapper"
-_WIND_POWERS = ("wind_power", "turbulence_power")
 # These watch an episode without changing it.
 _BYSTANDERS = {"Monitor", "RecordEpisodeStatistics", "RecordVideo"}
 
@@ -40,8 +42,12 @@ def construct(maker: Any, kwargs: dict[str, Any], *leading: Any) -> Any:
     check_arguments(maker, kwargs)
     try:
         return maker(*leading, **kwargs)
-    except (TypeError, AssertionError) as error:
+    except (TypeError, AssertionError, gym.error.Error) as error:
         raise InputError(f"Cannot make {maker.__name__} with {kwargs}: {error}") from error
+
+
+def _public_path(entry_point: str) -> str:
+    return re.sub(r"^(sb3_lander\.envs)\.\w+:", r"\1:", entry_point).replace(":", ".")
 
 
 @dataclass(frozen=True)
@@ -61,11 +67,11 @@ class EnvSetup:
         kwargs = {name: value for name, value in spec.kwargs.items() if name != "render_mode"}
         if spec.id not in gym.registry or spec.max_episode_steps != gym.registry[spec.id].max_episode_steps:
             kwargs["max_episode_steps"] = spec.max_episode_steps
-        wrappers = [
-            (wrapper.entry_point.replace(":", ".").replace("envs.wind.Wind", "envs.Wind"), wrapper.kwargs)
-            for wrapper in spec.additional_wrappers
-            if wrapper.name not in _BYSTANDERS
-        ]
+        added = spec.additional_wrappers
+        if spec.id in OUR_IDS and added:  # Some of our ids bring wrappers of their own.
+            with cls(spec.id, kwargs).make_unwrapped() as bare:
+                added = added[len(bare.spec.additional_wrappers) :]  # type: ignore[union-attr]
+        wrappers = [(_public_path(each.entry_point), each.kwargs) for each in added if each.name not in _BYSTANDERS]
         return cls(spec.id, kwargs, wrappers)
 
     def make(self, render_mode: str | None = None) -> gym.Env:
@@ -76,12 +82,15 @@ class EnvSetup:
             raise unknown_name("env", self.id, gym.registry)
         spec = gym.registry[self.id]
         check_arguments(import_object(spec.entry_point), self.kwargs, ("max_episode_steps", "disable_env_checker"))
-        for name in _WIND_POWERS:
-            check_power(name, self.kwargs.get(name, 0))
-        if not isinstance(self.kwargs.get("enable_wind", False), int):
-            raise InputError(f"enable_wind is {self.kwargs['enable_wind']!r}, but must be true or false.")
+        for name in WIND_POWERS:
+            check_number(name, self.kwargs.get(name, 0))
+        check_flag("enable_wind", self.kwargs.get("enable_wind", False))
+        if any("AddRenderObservation" in str(path) for path, _ in self.wrappers):
+            render_mode = "rgb_array"
         try:
             return gym.make(spec, **{**self.kwargs, **({"render_mode": render_mode} if render_mode else {})})
+        except InputError:
+            raise
         except (AssertionError, TypeError, ValueError, gym.error.Error) as error:
             raise InputError(f"Cannot make {self.id} with {self.kwargs}: {error}") from error
 
@@ -89,22 +98,24 @@ class EnvSetup:
         for path, kwargs in self.wrappers:
             if kwargs is None:
                 raise InputError(f"Cannot rebuild the wrapper {path}: it does not record its arguments.")
-            env = construct(import_object(path), kwargs, env)
+            # Gymnasium wants a shape as a tuple, which neither YAML nor JSON has.
+            shape = {"shape": tuple(kwargs["shape"])} if isinstance(kwargs.get("shape"), list) else {}
+            env = construct(import_object(path), {**kwargs, **shape}, env)
         return env
 
     def wind(self) -> dict[str, Any]:
         """Give the wind as ``WindWrapper`` arguments, wherever it comes from. Empty in calm air."""
         with self.make() as env:
-            if not is_lander(env):
+            if body_of(env) is None:
                 return {}
             if env.has_wrapper_attr("wind_profile") or env.get_wrapper_attr("enable_wind"):
-                powers = {name: env.get_wrapper_attr(name) for name in _WIND_POWERS}
+                powers = {name: env.get_wrapper_attr(name) for name in WIND_POWERS}
                 return {**powers, **(dict(self.wrappers).get(WIND_WRAPPER) or {})}
         return {}
 
     def with_wind(self, **changes: Any) -> "EnvSetup":
         """Change the wind, which then comes from ``WindWrapper``. What is not named stays as it was."""
-        wind = {**dict.fromkeys(_WIND_POWERS, 0.0), **self.wind(), **changes}
+        wind = {**dict.fromkeys(WIND_POWERS, 0.0), **self.wind(), **changes}
         calm = self.without_wind()
         return replace(
             self, kwargs={**calm.kwargs, "enable_wind": False}, wrappers=[(WIND_WRAPPER, wind), *calm.wrappers]
@@ -112,10 +123,10 @@ class EnvSetup:
 
     def without_wind(self) -> "EnvSetup":
         """Drop the wind that the arguments and wrappers add. The id's own stays."""
-        kwargs = {name: value for name, value in self.kwargs.items() if name not in (*_WIND_POWERS, "enable_wind")}
+        kwargs = {name: value for name, value in self.kwargs.items() if name not in (*WIND_POWERS, "enable_wind")}
         return replace(self, kwargs=kwargs, wrappers=[each for each in self.wrappers if each[0] != WIND_WRAPPER])
 
     def __str__(self) -> str:
         wind = self.wind()
-        wind = wind if any(wind.get(name) for name in _WIND_POWERS) else {}
+        wind = wind if any(wind.get(name) for name in WIND_POWERS) else {}
         return f"{self.id} in wind {wind['wind_power']:g}, turbulence {wind['turbulence_power']:g}" if wind else self.id

@@ -12,11 +12,12 @@ from sb3_lander.callbacks import GifRecorder, PolicyPlots, SolveThreshold
 from sb3_lander.dqn.buffers import check_fits_in_memory
 from sb3_lander.dqn.dqn import DQN
 from sb3_lander.dqn.schedules import as_schedule
-from sb3_lander.envs.lander import is_lander
+from sb3_lander.envs.bodies import body_of
 from sb3_lander.envs.setup import check_arguments, construct, import_object
 from sb3_lander.errors import InputError, unknown_name
 from sb3_lander.experiments.translation import model_arguments, policy_class
 from sb3_lander.learners.architecture import is_flat
+from sb3_lander.replay import FrameReplay
 from sb3_lander.settings.recipe import OUR_CLASS, Recipe, component_pairs
 
 
@@ -46,8 +47,10 @@ def make_envs(recipe: Recipe, seed: int, vec_env_class: Any = DummyVecEnv) -> Ve
 
 def constructor_arguments(recipe: Recipe, env: VecEnv, device: str) -> dict[str, Any]:
     """Give what both a new model and a resumed one take."""
-    check_fits_in_memory(recipe["buffer_size"], env.observation_space, recipe["optimize_memory_usage"])
     arguments = model_arguments(recipe)
+    if class_of(recipe) is not DQN:  # Ours checks for itself.
+        space, shares_frames = env.observation_space, arguments["replay_buffer_class"] is FrameReplay
+        check_fits_in_memory(recipe["buffer_size"], space, recipe["optimize_memory_usage"], shares_frames)
     try:
         if device != "auto" and th.device(device).type == "cuda" and not th.cuda.is_available():
             raise InputError(f"device is {device!r}, but torch finds no CUDA device here.")
@@ -74,7 +77,7 @@ def make_callbacks(recipe: Recipe) -> list[BaseCallback]:
     """Build the recipe's callbacks. One that names none gets our three on the lander, and trains to its budget."""
     if "callback" not in recipe.values:
         with recipe.env_setup().make_unwrapped() as env:
-            return [SolveThreshold(stop=False), GifRecorder(), PolicyPlots()] if is_lander(env) else []
+            return [SolveThreshold(stop=False), GifRecorder(), PolicyPlots()] if body_of(env) else []
     callbacks = []
     for path, kwargs in component_pairs(recipe["callback"]):
         maker = import_object(path)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sb3_lander import __version__
-from sb3_lander.errors import InputError
+from sb3_lander.errors import InputError, require_extra
 from sb3_lander.experiments.jobs import Job, run_job
 from sb3_lander.files import write_bytes
 
@@ -25,10 +25,8 @@ def _run_and_pack(job: Job, client_version: str) -> dict[str, bytes]:
 
 def run_on_cluster(jobs: Sequence[Job], out: Path, address: str) -> Iterator[tuple[Job, BaseException | None]]:
     """Yield each job as it ends, with its error if it failed. Dask itself runs a lost worker's jobs again."""
-    try:
-        from distributed import Client, as_completed
-    except ImportError as error:
-        raise InputError('--scheduler needs Dask. In the project\'s folder, run: pip install ".[cluster]"') from error
+    require_extra("distributed", "cluster", "--scheduler")
+    from distributed import Client, as_completed
 
     def installed_version() -> str:  # Nested, so that it travels by value to a worker that lacks the package.
         try:

@@ -11,7 +11,7 @@ import gymnasium as gym
 from sb3_lander.analysis.solving import SolveRule
 from sb3_lander.callbacks import GifRecorder, PolicyPlots, SolveThreshold
 from sb3_lander.envs.ids import SOLVED_SCORE
-from sb3_lander.envs.lander import observes_lander_state
+from sb3_lander.envs.layouts import LANDER, layout_of
 from sb3_lander.errors import InputError, unknown_name
 from sb3_lander.experiments import building
 from sb3_lander.experiments.agents import CLASSES, OTHERS, VARIANTS
@@ -74,7 +74,7 @@ class Contender:
             if foreign:
                 raise InputError(f"reference cannot honour callback: {type(foreign[0]).__name__}.")
         with self.recipe.env_setup().make() as single:
-            if self.kind in ("heuristic", "tabular") and not observes_lander_state(single):
+            if self.kind in ("heuristic", "tabular") and layout_of(single) is not LANDER:
                 raise InputError(f"{self.kind} needs the lander's 8 state variables, which {self.recipe.env_id} lacks.")
-            if not is_flat(single.observation_space):
+            if self.kind != "random" and not is_flat(single.observation_space):
                 raise InputError(f"{self.kind} needs flat observations, not {single.observation_space}.")

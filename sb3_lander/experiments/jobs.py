@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from sb3_lander import __version__
 from sb3_lander.analysis.agent import Agent
-from sb3_lander.analysis.figures import has_policy_map, png_of, policy_figure
+from sb3_lander.analysis.figures import png_of, policy_figures
 from sb3_lander.analysis.gif import record_gif
 from sb3_lander.analysis.history import History
 from sb3_lander.analysis.play import held_out_seed, play_episodes
@@ -29,7 +29,7 @@ from sb3_lander.callbacks.records import Evaluations
 from sb3_lander.dqn.dqn import DQN
 from sb3_lander.dqn.live_agent import agent_of, history_of
 from sb3_lander.dqn.saving import save_model
-from sb3_lander.envs.lander import is_lander
+from sb3_lander.envs.bodies import body_of
 from sb3_lander.experiments import building
 from sb3_lander.experiments.agents import CLASSES
 from sb3_lander.experiments.contenders import Contender
@@ -128,7 +128,7 @@ def _train(contender: Contender, seed: int, folder: Path) -> tuple[Agent, Histor
 def _wind_grid(job: Job, agent: Agent, seed: int) -> list[list[float]] | None:
     setup = job.contender.recipe.env_setup()
     with setup.make_unwrapped() as env:
-        if not is_lander(env):
+        if body_of(env) is None:
             return None
 
     def score(wind: float, turbulence: float) -> float:
@@ -146,8 +146,8 @@ def _draw(agent: Agent, seed: int, folder: Path, step: int) -> None:
     with agent.make_env(None) as env:
         if "rgb_array" in env.metadata.get("render_modes", ()):
             pictures["agent/episode", "after.gif"] = record_gif(agent, held_out_seed(seed, "picture"))[0]
-    if has_policy_map(agent):
-        pictures["plots/policy_x_y", "policy_x_y.png"] = png_of(policy_figure(agent), dpi=80)
+    for name, figure in policy_figures(agent, held_out_seed(seed, "picture")).items():
+        pictures[f"plots/{name}", f"{name}.png"] = png_of(figure, dpi=80)
     with SummaryWriter(str(folder)) as writer:
         for (tag, name), picture in pictures.items():
             write_bytes(folder / name, picture)

@@ -12,7 +12,7 @@ from sb3_lander.analysis.agent import Agent
 from sb3_lander.analysis.history import History
 from sb3_lander.analysis.networks import values_function
 from sb3_lander.analysis.play import held_out_seed, play_episodes
-from sb3_lander.envs.lander import observes_lander_state
+from sb3_lander.envs.layouts import layout_of
 from sb3_lander.envs.outcomes import outcome_of
 from sb3_lander.experiments.baselines import BASELINES
 from sb3_lander.experiments.contenders import Contender
@@ -42,11 +42,12 @@ def train_in_loop(
     else:
         learner = BASELINES[contender.kind](recipe, int(env.action_space.n), seed)
         agent = Agent(learner.values, make_env, learner.gamma, learned_values=learner.gamma is not None)
-    history, labelled, logbook = History(), observes_lander_state(env), Logbook(folder, recipe.env_id)
+    history, layout, logbook = History(), layout_of(env), Logbook(folder, recipe.env_id)
 
     def after_episode(score: float, length: int, last_state: np.ndarray, timed_out: bool) -> bool:
         score = env.get_wrapper_attr("episode_returns")[-1]  # The true reward, below any wrapper that shapes it.
-        history.add(score, length, learner.steps, outcome_of(last_state, timed_out) if labelled else None)
+        outcome = outcome_of(last_state, timed_out, layout) if layout and not layout.pixels else None
+        history.add(score, length, learner.steps, outcome)
         logbook.episode(learner.steps, score, length, _scalars(learner))
         return solve.rule.is_due(history) and solve.rule.confirm(history, agent, seed) and solve.stop
 

@@ -35,20 +35,15 @@ def saved_run(path: Path, env_id: str) -> tuple[Recipe, int]:
         raise InputError(f"Cannot resume from {path}: {error}") from error
     if not data or "exploration_fraction" not in data:
         raise InputError(f"{path} is not a DQN model.")
-    if not (saved := data.get("recipe")) or not _has_metadata(path):  # Stock SB3 would pass on an outdated one.
+    if not (saved := data.get("recipe")) or not metadata.is_in(path):  # Stock SB3 would pass on an outdated one.
         saved = {"env_id": env_id, "values": _settings_of(data, path)}
-        if not data.get("trained_env") or not _has_metadata(path):
+        if not data.get("trained_env") or not metadata.is_in(path):
             say_missing("the env and wind that this model was trained in", "Those of this command apply.")
         elif any(kwargs is None for _, kwargs in data["trained_env"]["wrappers"]):
             raise InputError(f"{path} was trained in a wrapper that cannot be rebuilt. Resume it from Python.")
         else:
             saved = vars(Recipe(env_id, saved["values"]).on_env(EnvSetup(**data["trained_env"])))
     return Recipe(saved["env_id"], {}).changed(saved["values"]), data["num_timesteps"]
-
-
-def _has_metadata(path: Path) -> bool:
-    with zipfile.ZipFile(path) as archive:
-        return metadata.MEMBER in archive.namelist()
 
 
 def _settings_of(data: dict[str, Any], path: Path) -> dict[str, Any]:

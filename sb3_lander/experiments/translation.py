@@ -7,12 +7,11 @@ from torch import nn
 
 from sb3_lander.envs.setup import import_object
 from sb3_lander.errors import InputError
-from sb3_lander.policies import DuelingPolicy, MlpPolicy
+from sb3_lander.policies import POLICIES, MlpPolicy
 from sb3_lander.reference.settings import Settings
 from sb3_lander.settings.recipe import OUR_CLASS, Recipe
 from sb3_lander.settings.rules import DECAY_RULES, DQN_RULES, OUR_RULES, SB3_RULES
 
-_POLICY_NAMES = {"MlpPolicy": MlpPolicy, "DuelingPolicy": DuelingPolicy}
 _REFERENCE_SCHEDULES = dict(zip(DECAY_RULES, ("linear", "step_factor", "episode_factor", "exponential"), strict=True))
 # Settings that say nothing about how the weights change.
 _BESIDE_LEARNING = ("n_timesteps", "env_kwargs", "env_wrapper", "callback", "stats_window_size", "dqn_class")
@@ -36,7 +35,7 @@ def _refuse_others(agent: str, recipe: Recipe, known: Collection[str]) -> None:
 
 def policy_class(recipe: Recipe) -> Any:
     """Give a class, or one of SB3's own names."""
-    policy = _POLICY_NAMES.get(recipe["policy"], recipe["policy"])
+    policy = POLICIES.get(recipe["policy"], recipe["policy"])
     return import_object(policy) if not isinstance(policy, str) or "." in policy else policy
 
 

@@ -64,15 +64,17 @@ class MlpQNetwork(QNetwork):
 
 class MlpPolicy(DQNPolicy):
     """
-    SB3's ``MlpPolicy`` with four more options. Without them, a seed gives the same weights in both.
+    SB3's ``MlpPolicy`` with five more options. Without them, a seed gives the same weights in both.
 
     :param layer_norm: normalise each hidden layer before its activation, with no learned gain
     :param input_scale: one factor for each input, to bring the inputs to a similar size
     :param value_scale: factor on the outputs. Q-values stay in units of reward while the weights stay small.
     :param twin: hold two networks and act on their mean; ``double_q="twin"`` sets this
+    :param dueling: end in a state value and an advantage for each action
     """
 
-    dueling: ClassVar[bool] = False
+    dueling = False
+    network_class: ClassVar[type[MlpQNetwork]] = MlpQNetwork
 
     def __init__(
         self,
@@ -90,7 +92,9 @@ class MlpPolicy(DQNPolicy):
         input_scale: Sequence[float] | None = None,
         value_scale: float = 1.0,
         twin: bool = False,
+        dueling: bool = False,
     ):
+        self.dueling = dueling or self.dueling
         self.options = dict(layer_norm=layer_norm, input_scale=input_scale, value_scale=value_scale)
         self.twin = twin
         super().__init__(
@@ -109,7 +113,7 @@ class MlpPolicy(DQNPolicy):
     def make_q_net(self) -> Any:
         def member() -> MlpQNetwork:
             arguments = {**self._update_features_extractor(self.net_args), **self.options}
-            return MlpQNetwork(**arguments, dueling=self.dueling).to(self.device)
+            return self.network_class(**arguments, dueling=self.dueling).to(self.device)
 
         return TwinQNetwork(member(), member()) if self.twin else member()
 
@@ -119,4 +123,4 @@ class MlpPolicy(DQNPolicy):
             super().set_training_mode(mode)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return {**super()._get_constructor_parameters(), **self.options, "twin": self.twin}
+        return {**super()._get_constructor_parameters(), **self.options, "twin": self.twin, "dueling": self.dueling}

@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from sb3_lander.errors import InputError
 from sb3_lander.replay import kernels
 from sb3_lander.replay.batches import Batches
+from sb3_lander.replay.reflections import Reflections
 
 FORMAT_VERSION = 1
 _ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
@@ -48,13 +49,13 @@ class Replay(ReplayBuffer):
         gamma: float,
         n_steps: int = 1,
         part: int = 0,
-        mirror: bool = False,
+        mirror: Reflections | None = None,
         normalizer: VecNormalize | None = None,
     ) -> Batches:
         """
         :param shape: the number of batches and their size
         :param part: the set of slots to draw from
-        :param mirror: reflect every other sample
+        :param mirror: reflects some of the samples
         :param normalizer: scales observations and rewards by its current statistics
         """
         slots, weights = self._choose(rng, shape, part)
@@ -62,25 +63,30 @@ class Replay(ReplayBuffer):
         if normalizer is not None and normalizer.norm_reward:
             reward_scale = 1 / math.sqrt(normalizer.ret_rms.var + normalizer.epsilon)
             reward_limit = float(normalizer.clip_reward)
-        first, actions, returns, discounts, last = kernels.gather(
+        actions, returns, discounts, last_slots = kernels.follow_steps(
             slots,
-            self.observations,
             self.actions,
             self.rewards,
             self.dones,
             self.timeouts,
-            self.next_observations,
             (self.pos - 1) % self.buffer_size,
             n_steps,
             gamma,
             reward_scale,
             reward_limit,
         )
+        first = self.observations_at(self.observations, slots)
+        last = self.observations_at(self.next_observations, last_slots)
         if mirror:
-            kernels.mirror_every_other(first, actions, last)
+            mirror.of_observations(first)
+            mirror.of_observations(last)
+            mirror.of_actions(actions)
         if normalizer is not None:
             first, last = normalizer.normalize_obs(first), normalizer.normalize_obs(last)  # type: ignore[assignment]
         return Batches(first, actions, returns, discounts, last, weights)
+
+    def observations_at(self, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        return kernels.states_at(stored, slots)
 
     def _choose(self, rng: np.random.Generator, shape: tuple[int, int], part: int) -> tuple[np.ndarray, np.ndarray]:
         if self._unit_weights.shape != shape:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sb3_lander.envs.setup import EnvSetup, import_object
+from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.errors import InputError, unknown_name
 from sb3_lander.settings.rules import DECAY_RULES, DQN_RULES, POLICY_RULES, check_each, check_together
 from sb3_lander.settings.values import Rule, choice, count, optional, require
@@ -70,7 +71,7 @@ RUN_RULES = {
 RULES = {
     **RUN_RULES,
     **DQN_RULES,
-    "policy": Rule("MlpPolicy, DuelingPolicy or a dotted path", _name_or_class),
+    "policy": Rule("a policy's name or a dotted path", _name_or_class),
     "policy_kwargs": Rule(_MAPPING.allowed, lambda value: check_each(_mapping(value), POLICY_RULES)),
     "replay_buffer_class": optional(Rule("a dotted path", _name_or_class)),
     "replay_buffer_kwargs": _MAPPING,
@@ -110,7 +111,6 @@ _ALTERNATIVES = (
     [{"exploration_fraction"}, *({key} for key in DECAY_RULES)],
     [{"tau", "target_update_interval"}, {"tau_per_update"}],
 )
-_WIND_KEYS = ("wind_power", "turbulence_power")
 
 
 @dataclass(frozen=True)
@@ -164,12 +164,12 @@ class Recipe:
                 values[key] = {**values.get(key, {}), **RULES[key](key, value)}
             elif key in RULES:
                 values[key] = RULES[key](key, value)
-            elif key not in (*POLICY_RULES, *_WIND_KEYS):
-                raise unknown_name("setting", key, [*RULES, *POLICY_RULES, *_WIND_KEYS])
+            elif key not in (*POLICY_RULES, *WIND_POWERS):
+                raise unknown_name("setting", key, [*RULES, *POLICY_RULES, *WIND_POWERS])
         if network := {key: value for key, value in changes.items() if key in POLICY_RULES}:
             values["policy_kwargs"] = {**values.get("policy_kwargs", {}), **check_each(network, POLICY_RULES)}
         recipe = replace(self, values=values)
-        wind = {key: changes[key] for key in _WIND_KEYS if key in changes}
+        wind = {key: changes[key] for key in WIND_POWERS if key in changes}
         return recipe.on_env(recipe.env_setup().with_wind(**wind)) if wind else recipe
 
     def env_setup(self) -> EnvSetup:
@@ -196,7 +196,7 @@ class Recipe:
                 )
             built_in = {**gym.spec(self.env_id).kwargs, **setup.kwargs}
             switched_off = "enable_wind" in built_in and not env.has_wrapper_attr("wind_profile")
-        idle = [key for key in _WIND_KEYS if setup.kwargs.get(key)]
+        idle = [key for key in WIND_POWERS if setup.kwargs.get(key)]
         if idle and not built_in.get("enable_wind") and not switched_off:
             raise InputError(
                 f"{idle[0]} in env_kwargs has no effect without enable_wind: true. Set that too or, for a "

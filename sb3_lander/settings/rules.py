@@ -51,6 +51,12 @@ def _activation(value: Any) -> Any:
     return value
 
 
+def _convolution(value: Any) -> list[int]:
+    sizes = list_of(count(1)).convert(value)
+    require(len(sizes) == 3)
+    return sizes
+
+
 SB3_RULES = {
     "learning_rate": Rule("a number above 0, lin_NUMBER or a function", _learning_rate),
     "buffer_size": count(1),
@@ -96,6 +102,9 @@ POLICY_RULES = {
     "layer_norm": FLAG,
     "input_scale": optional(list_of(FINITE)),
     "value_scale": POSITIVE,
+    "dueling": FLAG,
+    "convolutions": optional(list_of(Rule("[FILTERS, KERNEL, STRIDE]", _convolution))),
+    "motion_gain": number("a number of 0 or more", lambda value: 0 <= value < float("inf")),
 }
 
 

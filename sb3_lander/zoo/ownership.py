@@ -1,16 +1,25 @@
 """Telling our runs from the zoo's own, which must stay exactly as they are."""
 
-import zipfile
 from pathlib import Path
 from typing import Any
 
+from sb3_lander.analysis import metadata
 from sb3_lander.envs.ids import OUR_IDS
+from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.errors import InputError
 from sb3_lander.settings.rules import OUR_RULES
 from sb3_lander.settings.yaml_files import RECIPE_FOLDER, find_config, read_entry
 
-_OUR_KEYS = {*OUR_RULES, "dqn_class", "wind_power", "turbulence_power"}
-_OUR_WORDS = ("sb3_lander", "DuelingPolicy", "input_scale", "value_scale", "layer_norm")
+_OUR_KEYS = {*OUR_RULES, "dqn_class", *WIND_POWERS}
+_OUR_WORDS = (
+    "sb3_lander",
+    "DuelingPolicy",
+    "SmallCnnPolicy",
+    "NatureCnnPolicy",
+    "input_scale",
+    "value_scale",
+    "layer_norm",
+)
 
 
 def is_yaml(config: str) -> bool:
@@ -25,10 +34,8 @@ def is_ours(algo: str, env_id: str, config: str | None, params: dict[str, Any] |
     """A run is ours if it names one of our ids or, for DQN, one of our config files, settings or models."""
     if env_id in OUR_IDS or algo != "dqn":
         return env_id in OUR_IDS
-    if model and zipfile.is_zipfile(model):
-        with zipfile.ZipFile(model) as archive:
-            if "sb3_lander.json" in archive.namelist():
-                return True
+    if model and metadata.is_in(model):
+        return True
     path = find_config(config) if config and (is_yaml(config) or config.endswith(".py")) else None
     if path is None:
         return _names_us(params or {})

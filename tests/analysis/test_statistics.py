@@ -4,9 +4,10 @@ import pytest
 from sb3_lander.analysis import statistics
 from sb3_lander.analysis.agent import Agent
 from sb3_lander.analysis.charts import mean_curve
-from sb3_lander.analysis.figures import policy_grid
 from sb3_lander.analysis.history import rolling_mean
+from sb3_lander.analysis.policy_maps import policy_grid
 from sb3_lander.analysis.results import Group
+from sb3_lander.envs.layouts import LANDER
 
 
 def group(label, scores, steps=None):
@@ -55,6 +56,6 @@ def test_curves_average_runs_and_hold_one_that_ended():
 
 
 def test_the_policy_grid_puts_each_variable_on_its_axis():
-    states = policy_grid(Agent(lambda states: states, None), ("angle", "y"), {"vy": -0.3})
+    states = policy_grid(Agent(lambda states: states, None), LANDER, ("angle", "y"), {"vy": -0.3})
     assert states[0, -1].tolist() == pytest.approx([0, 0, 0, -0.3, 0.8, 0, 0, 0])
     assert states[-1, 0].tolist() == pytest.approx([0, 1.5, 0, -0.3, -0.8, 0, 0, 0])

@@ -44,8 +44,8 @@ def test_gymnasium_profile_equals_the_built_in_wind_at_the_same_phase():
     inner = built_in.unwrapped
     inner.enable_wind, inner.wind_idx, inner.torque_idx = (
         True,
-        wrapped.force_profile.phase,
-        wrapped.torque_profile.phase,
+        wrapped.force_profiles[0].phase,
+        wrapped.torque_profiles[0].phase,
     )
     touched = done = False
     while not done:

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+from sb3_lander.envs.layouts import LANDER
 from sb3_lander.replay import PrioritizedReplay, Replay
 from sb3_lander.replay.batches import end_open_episodes
+from sb3_lander.replay.reflections import Reflections
 from sb3_lander.replay.sum_tree import empty_tree, find_leaves, set_leaves
 
 
@@ -56,7 +58,7 @@ def test_mirror_by_hand():
     buffer = Replay(1, spaces.Box(-9, 9, (8,)), spaces.Discrete(4), "cpu")
     state = np.array([[1, 2, 3, 4, 5, 6, 1, 0]])
     buffer.add(state, state, np.array([1]), [0], [False], [{}])
-    batches = buffer.draw(np.random.default_rng(0), (1, 2), gamma=1, mirror=True)
+    batches = buffer.draw(np.random.default_rng(0), (1, 2), gamma=1, mirror=Reflections(LANDER))
     expected = [[[1, 2, 3, 4, 5, 6, 1, 0], [-1, 2, -3, 4, -5, -6, 0, 1]]]
     assert batches.observations.tolist() == batches.next_observations.tolist() == expected
     assert batches.actions.tolist() == [[1, 3]]
