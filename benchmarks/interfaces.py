@@ -97,7 +97,7 @@ def inside_stock(steps: int) -> Timing:
     from sb3_lander.policies import DuelingPolicy
 
     folder = Path(f"stock_{steps}")
-    callbacks = [SolveThreshold(folder=folder, verbose=0), GifRecorder(folder=folder), PolicyPlots(folder=folder)]
+    callbacks: Any = [SolveThreshold(folder=folder, verbose=0), GifRecorder(folder=folder), PolicyPlots(folder=folder)]
     alone = timed(lambda: DQN("MlpPolicy", gym.make(LANDER), seed=0).learn(steps))[0]
     seconds = timed(lambda: DQN(DuelingPolicy, gym.make(LANDER), seed=0).learn(steps, callbacks))[0]
     frames = sum(getattr(Image.open(gif), "n_frames", 1) for gif in folder.glob("*.gif"))
@@ -146,7 +146,7 @@ def enjoy(steps: int) -> Timing:
     from stable_baselines3 import DQN
 
     zoo_train(LANDER, [1], 0, 1)
-    model = DQN("MlpPolicy", LANDER)
+    model: Any = DQN("MlpPolicy", LANDER)
     predict = timed(lambda: [model.predict(model.observation_space.low, deterministic=True) for _ in range(1000)])[0]
     seconds = python("-m", "rl_zoo3.enjoy", "--algo", "dqn", "--env", LANDER, "-f", "logs", "-n", steps, "--no-render")[
         0

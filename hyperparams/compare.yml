@@ -19,14 +19,7 @@ LunarLander-v2: &recipe
   exploration_final_eps: 0.01
 LunarLander-v3: *recipe
 LunarLanderWind-v0: *recipe
-
-LunarLanderFuel-v0:
-  <<: *recipe
-  policy_kwargs:
-    net_arch: [64, 64]
-    layer_norm: true
-    input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1, 2]
-    value_scale: 12
+LunarLanderFuel-v0: *recipe
 
 LunarLander3D-v0:
   <<: *recipe
@@ -36,3 +29,16 @@ LunarLander3D-v0:
     input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1, 3.3, 3.3, 4.4, 4.4, 1, 1, 4.4]
     value_scale: 12
   n_timesteps: 200_000
+
+# The reference agent has no CNN: name the others with --agents.
+LunarLanderPixels-v0:
+  <<: *recipe
+  policy: SmallCnnPolicy
+  policy_kwargs:
+    layer_norm: true
+    value_scale: 12
+    motion_gain: 4
+  train_freq: 8
+  batch_size: 32
+  learning_rate: lin_3e-4
+  tau_per_update: 0.02

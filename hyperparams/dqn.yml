@@ -36,11 +36,6 @@ LunarLanderWind-v0:
 
 LunarLanderFuel-v0:
   <<: *calm
-  policy_kwargs:
-    net_arch: [64, 64]
-    layer_norm: true
-    input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1, 2]
-    value_scale: 12
   n_timesteps: 400_000
   buffer_size: 40_000
 
@@ -68,13 +63,14 @@ LunarLanderPixels-v0:
     layer_norm: true
     value_scale: 12
     motion_gain: 4
-  n_timesteps: 1_500_000
+  n_timesteps: 600_000
   n_envs: 8
   gradient_steps: 1
   batch_size: 32
   learning_starts: 2_000
-  buffer_size: 100_000
-  learning_rate: lin_5e-4
+  buffer_size: 150_000  # 1.1 GB when full.
+  learning_rate: lin_3e-4
+  max_grad_norm: 200
   gamma: 0.99
   n_steps: 6
   advantage_learning: 0.9

@@ -20,14 +20,16 @@ class Normalize(NamedTuple):
 
 
 class Stack(NamedTuple):
-    """``VecFrameStack`` along the last axis: oldest first, and zeros before an episode's start."""
+    """``VecFrameStack``: oldest first, and zeros before an episode's start."""
 
     frames: int
+    channels_first: bool = False
 
     def apply(self, observations: np.ndarray, previous: np.ndarray | None) -> np.ndarray:
+        axis = 1 if self.channels_first else -1
         if previous is None:
-            previous = np.concatenate([np.zeros_like(observations)] * self.frames, axis=-1)
-        return np.concatenate([previous[..., observations.shape[-1] :], observations], axis=-1)
+            previous = np.concatenate([np.zeros_like(observations)] * self.frames, axis)
+        return np.concatenate([np.split(previous, [observations.shape[axis]], axis)[1], observations], axis)
 
 
 @dataclass(frozen=True)

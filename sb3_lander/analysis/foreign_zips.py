@@ -38,7 +38,10 @@ def describe_foreign(data: dict[str, Any], path: Path) -> dict[str, Any]:
         elif key not in (*_HARMLESS, *_ENCODER_OPTIONS) and value and value != _FLATTEN:
             raise InputError(f"its {key} is {value}, which cannot be rebuilt.")
     if len(shape := data["observation_space"].get("_shape") or ()) == 3:
-        options = {key: data["policy_kwargs"][key] for key in _ENCODER_OPTIONS if data["policy_kwargs"].get(key)}
+        given = data["policy_kwargs"]
+        if given.get("normalize_images") is False or (module.startswith("stable_baselines3") and given.get("net_arch")):
+            raise InputError("it is a CNN with normalize_images or net_arch changed, which cannot be rebuilt.")
+        options = {key: given[key] for key in _ENCODER_OPTIONS if given.get(key)}
         network |= describe_encoder(
             shape, **{"convolutions": data["policy_class"].get("usual_convolutions"), **options}
         )

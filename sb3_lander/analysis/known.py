@@ -24,9 +24,9 @@ WRAPPERS = (
     *(f"{home}.{each.__name__}" for each in _FRAME_WRAPPERS for home in ("gymnasium.wrappers", each.__module__)),
 )
 MOST_FRAMES = 64
-LARGEST_SIDE = 1024
+LARGEST_SIDE = 512
 # The arguments that set how much memory a wrapper takes.
-_LARGEST = {"stack_size": MOST_FRAMES, "shape": LARGEST_SIDE}
+_LARGEST = {"stack_size": 16, "shape": LARGEST_SIDE}
 # These change only the reward, so an agent is scored without them.
 REWARD_WRAPPERS = ("ClipReward", "NormalizeReward", "TransformReward")
 _ACTIVATIONS = (nn.ReLU, nn.Tanh, nn.ELU, nn.GELU, nn.LeakyReLU, nn.Mish, nn.SELU, nn.SiLU, nn.Sigmoid, nn.Softplus)

@@ -15,6 +15,7 @@ from sb3_lander.policies.cnn import CnnQNetwork, FrameEncoder
 from sb3_lander.policies.mlp import MlpQNetwork
 from sb3_lander.policies.twin import TwinQNetwork
 
+MOST_OUTPUTS = 4_000_000  # Small weights can still make huge activations.
 _NATURE_KEYS = {
     f"{theirs}.{kind}": f"{ours}.{kind}"
     for theirs, ours in (("features_extractor.linear.0", "q_net.0"), ("q_net.0", "q_net.2"))
@@ -70,7 +71,10 @@ def _encoder(described: dict[str, Any], filters: Sequence[Sequence[int]]) -> Fra
     if any(each[2] != each[3] for each in filters):
         raise InputError("its filters are not square.")
     layers = [(each[0], each[2], stride) for each, stride in zip(filters, described["strides"], strict=True)]
-    return FrameEncoder(spaces.Box(0, 255, shape, np.uint8), layers, described["motion_gain"])
+    encoder = FrameEncoder(spaces.Box(0, 255, shape, np.uint8), layers, described["motion_gain"])
+    if encoder.most_outputs > MOST_OUTPUTS:
+        raise InputError(f"a convolution has {encoder.most_outputs:,} outputs, and the limit is {MOST_OUTPUTS:,}.")
+    return encoder
 
 
 def values_function(network: th.nn.Module, channels_last: bool = False) -> Callable[[np.ndarray], np.ndarray]:

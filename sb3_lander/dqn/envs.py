@@ -40,8 +40,8 @@ def stages_of(env: VecEnv) -> list[Normalize | Stack]:
         if isinstance(wrapper, VecNormalize) and not isinstance(wrapper.obs_rms, dict):
             deviation = np.sqrt(wrapper.obs_rms.var + wrapper.epsilon)
             stages.append(Normalize(wrapper.obs_rms.mean.tolist(), deviation.tolist(), float(wrapper.clip_obs)))
-        elif isinstance(wrapper, VecFrameStack) and getattr(wrapper.stacked_obs, "channels_first", None) is False:
-            stages.append(Stack(wrapper.stacked_obs.n_stack))
+        elif isinstance(wrapper, VecFrameStack) and hasattr(wrapper.stacked_obs, "channels_first"):
+            stages.append(Stack(wrapper.stacked_obs.n_stack, wrapper.stacked_obs.channels_first))
         elif not isinstance(wrapper, _TRANSPARENT):
             raise InputError(f"Episodes outside training cannot reproduce this {type(wrapper).__name__}.")
     return stages[::-1]
@@ -83,7 +83,7 @@ def _inner_layout(env: VecEnv) -> Layout | None:
     setup = setup_of(env)
     if setup is None or setup.id not in gym.registry:
         return None
-    ours = [(path, kwargs) for path, kwargs in setup.wrappers if path.startswith("sb3_lander.")]
+    ours = [each for each in setup.wrappers if each[0].endswith(("envs.FuelWrapper", "envs.PixelWrapper"))]
     with replace(setup, wrappers=ours).make() as alike:
         layout = layout_of(alike) if alike.observation_space == inner.observation_space else None
     return layout

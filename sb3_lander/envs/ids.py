@@ -7,6 +7,7 @@ import gymnasium as gym
 
 GYMNASIUM_ID = "LunarLander-v3"
 DEFAULT_ID = "LunarLander-v2"
+FUEL_ID = "LunarLanderFuel-v0"
 PIXELS_ID = "LunarLanderPixels-v0"
 _GYMNASIUMS_LANDER = gym.spec(GYMNASIUM_ID)
 # The entry point and the arguments of each.
@@ -16,7 +17,7 @@ OUR_IDS: dict[str, tuple[Any, dict[str, Any]]] = {
         _GYMNASIUMS_LANDER.entry_point,
         {"enable_wind": True, "wind_power": 15.0, "turbulence_power": 1.5},
     ),
-    "LunarLanderFuel-v0": ("sb3_lander.envs.makers:make_fuel_lander", {}),
+    FUEL_ID: ("sb3_lander.envs.makers:make_fuel_lander", {}),
     PIXELS_ID: ("sb3_lander.envs.makers:make_pixel_lander", {}),
     "LunarLander3D-v0": ("sb3_lander.envs.makers:make_lander_3d", {}),
 }

@@ -11,7 +11,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from sb3_lander.envs.arguments import check_flag, check_number
 from sb3_lander.envs.bodies import body_of
-from sb3_lander.envs.ids import OUR_IDS
+from sb3_lander.envs.ids import FUEL_ID, OUR_IDS
 from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.errors import InputError, unknown_name
 
@@ -46,6 +46,11 @@ def construct(maker: Any, kwargs: dict[str, Any], *leading: Any) -> Any:
         raise InputError(f"Cannot make {maker.__name__} with {kwargs}: {error}") from error
 
 
+def with_shape_as_tuple(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Gymnasium's wrappers want a tuple, which neither YAML nor JSON has."""
+    return {**kwargs, "shape": tuple(kwargs["shape"])} if isinstance(kwargs.get("shape"), list) else kwargs
+
+
 def _public_path(entry_point: str) -> str:
     return re.sub(r"^(sb3_lander\.envs)\.\w+:", r"\1:", entry_point).replace(":", ".")
 
@@ -74,6 +79,12 @@ class EnvSetup:
         wrappers = [(_public_path(each.entry_point), each.kwargs) for each in added if each.name not in _BYSTANDERS]
         return cls(spec.id, kwargs, wrappers)
 
+    def has_wrapper(self, name: str) -> bool:
+        return any(name in str(path) for path, _ in self.wrappers)
+
+    def has_fuel(self) -> bool:
+        return self.id == FUEL_ID or bool(self.kwargs.get("enable_fuel")) or self.has_wrapper("FuelWrapper")
+
     def make(self, render_mode: str | None = None) -> gym.Env:
         return self.wrap(self.make_unwrapped(render_mode))
 
@@ -85,8 +96,7 @@ class EnvSetup:
         for name in WIND_POWERS:
             check_number(name, self.kwargs.get(name, 0))
         check_flag("enable_wind", self.kwargs.get("enable_wind", False))
-        if any("AddRenderObservation" in str(path) for path, _ in self.wrappers):
-            render_mode = "rgb_array"
+        render_mode = "rgb_array" if self.has_wrapper("AddRenderObservation") else render_mode
         try:
             return gym.make(spec, **{**self.kwargs, **({"render_mode": render_mode} if render_mode else {})})
         except InputError:
@@ -98,9 +108,7 @@ class EnvSetup:
         for path, kwargs in self.wrappers:
             if kwargs is None:
                 raise InputError(f"Cannot rebuild the wrapper {path}: it does not record its arguments.")
-            # Gymnasium wants a shape as a tuple, which neither YAML nor JSON has.
-            shape = {"shape": tuple(kwargs["shape"])} if isinstance(kwargs.get("shape"), list) else {}
-            env = construct(import_object(path), {**kwargs, **shape}, env)
+            env = construct(import_object(path), with_shape_as_tuple(kwargs), env)
         return env
 
     def wind(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "torch": {"learner": "torch"},
     "double": {"double_q": True},
     "twin": {"double_q": "twin"},
-    "dueling": {"dueling": True},
+    "dueling": {"policy": "DuelingPolicy"},
     "prioritized": {"prioritized": True},
     "mirror": {"mirror": True},
 }

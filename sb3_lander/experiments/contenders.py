@@ -37,7 +37,8 @@ class Contender:
         for part in agent.split("+") if kind == "ours" else ():
             if part not in VARIANTS:
                 raise unknown_name("agent", part, [*VARIANTS, *OTHERS] if part == agent else VARIANTS)
-            recipe = recipe.changed(VARIANTS[part])
+            is_mlp = "Cnn" not in str(recipe["policy"])
+            recipe = recipe.changed({"dueling": True} if part == "dueling" and not is_mlp else VARIANTS[part])
         recipe = recipe.changed({"dqn_class": CLASSES[kind]} if kind in CLASSES else {})
         return cls(label or agent, kind, recipe.changed(changes or {}))
 

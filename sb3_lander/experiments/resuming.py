@@ -35,6 +35,8 @@ def saved_run(path: Path, env_id: str) -> tuple[Recipe, int]:
         raise InputError(f"Cannot resume from {path}: {error}") from error
     if not data or "exploration_fraction" not in data:
         raise InputError(f"{path} is not a DQN model.")
+    if data.get("distilled_from"):
+        raise InputError(f"{path} was distilled, so its outputs are no Q-values for DQN to go on from.")
     if not (saved := data.get("recipe")) or not metadata.is_in(path):  # Stock SB3 would pass on an outdated one.
         saved = {"env_id": env_id, "values": _settings_of(data, path)}
         if not data.get("trained_env") or not metadata.is_in(path):
@@ -75,6 +77,10 @@ def _settings_of(data: dict[str, Any], path: Path) -> dict[str, Any]:
 
 def moved_to(saved: Recipe, env_id: str) -> Recipe:
     """On another id, that id's own wind applies in place of the saved one."""
+    with saved.env_setup().make_unwrapped() as old, EnvSetup(env_id).make() as new:
+        shapes = old.observation_space.shape, new.observation_space.shape
+    if env_id != saved.env_id and shapes[0] != shapes[1]:
+        raise InputError(f"This model observes {saved.env_id}, of shape {shapes[0]}, and {env_id} has {shapes[1]}.")
     if gym.spec(env_id).kwargs == gym.spec(saved.env_id).kwargs or not saved.env_setup().wind():
         return Recipe(env_id, saved.values)
     return saved.on_env(replace(saved.env_setup().without_wind(), id=env_id))

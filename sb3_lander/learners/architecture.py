@@ -65,11 +65,13 @@ def why_not_compiled(policy: DQNPolicy) -> str | None:
         return "the network's layers were changed or have hooks"
     if any(not weight.requires_grad or weight.dtype != th.float32 for weight in policy.q_net.parameters()):
         return "some weights are frozen or not float32"
-    if type(policy.optimizer) not in (Adam, th.optim.Adam):
-        return f"the optimizer is {type(policy.optimizer).__name__}, not Adam"
+    if type(policy.optimizer) not in (Adam, th.optim.Adam, th.optim.AdamW):
+        return f"the optimizer is {type(policy.optimizer).__name__}, not Adam or AdamW"
     group = policy.optimizer.param_groups[0]
     if list(map(id, group["params"])) != list(map(id, policy.q_net.parameters())):
         return "the optimizer does not hold all weights in one group"
-    if options := [name for name in ("weight_decay", "amsgrad", "maximize") if group[name]]:
+    if group["weight_decay"] and not group["decoupled_weight_decay"]:
+        return "Adam uses weight_decay that is not decoupled"
+    if options := [name for name in ("amsgrad", "maximize") if group[name]]:
         return f"Adam uses {options[0]}"
     return None

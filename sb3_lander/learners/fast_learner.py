@@ -67,6 +67,7 @@ class FastLearner:
                 float(adam["lr"]),
                 *adam["betas"],
                 adam["eps"],
+                float(adam["weight_decay"]),
                 self._scratch_for(actions.shape[1]),
             )
         )

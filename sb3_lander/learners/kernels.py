@@ -170,9 +170,10 @@ def _adam_step(
     beta1: float,
     beta2: float,
     eps: float,
+    weight_decay: float,
     max_grad_norm: float,
 ) -> float:
-    """Clip and step as ``clip_grad_norm_`` and ``torch.optim.Adam`` do. Give the norm before clipping."""
+    """Clip and step as ``clip_grad_norm_`` and ``torch.optim.AdamW`` do. Give the norm before clipping."""
     squares = ZERO
     for i in range(len(gradient)):
         squares += gradient[i] * gradient[i]
@@ -181,13 +182,14 @@ def _adam_step(
     rate1, rate2, keep2 = np.float32(1 - beta1), np.float32(1 - beta2), np.float32(beta2)
     step_size = np.float32(learning_rate / (1 - beta1**step))
     correction, margin = np.float32(1 / math.sqrt(1 - beta2**step)), np.float32(eps)
+    shrink = np.float32(1 - learning_rate * weight_decay)
     for i in range(len(weights)):
         slope = gradient[i] * clip
         first = first_moments[i] + rate1 * (slope - first_moments[i])
         second = keep2 * second_moments[i] + rate2 * slope * slope
         first_moments[i] = first = ZERO if abs(first) < NEGLIGIBLE else first
         second_moments[i] = second = ZERO if second < NEGLIGIBLE else second
-        weights[i] -= step_size * first / (np.sqrt(second) * correction + margin)
+        weights[i] = shrink * weights[i] - step_size * first / (np.sqrt(second) * correction + margin)
     return norm
 
 
@@ -259,6 +261,7 @@ def update(
     beta1: float,
     beta2: float,
     eps: float,
+    weight_decay: float,
     scratch: np.ndarray,
 ) -> tuple[float, float, float, float, np.ndarray]:
     """
@@ -313,6 +316,7 @@ def update(
             beta1,
             beta2,
             eps,
+            weight_decay,
             max_grad_norm,
         )
         if tau > 0:

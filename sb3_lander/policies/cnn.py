@@ -37,13 +37,17 @@ class FrameEncoder(BaseFeaturesExtractor):
         if not is_image_space(observation_space):
             raise InputError(f"A CNN policy needs images of bytes, not {observation_space}.")
         n_frames, height, width = observation_space.shape
-        channels, layers = n_frames, []
+        channels, layers, outputs = n_frames, [], []
         for filters, kernel, stride in convolutions:
-            if kernel > min(height, width):
-                raise InputError(f"Frames of shape {observation_space.shape} are too small for {convolutions}.")
+            if kernel > min(height, width) or stride < 1:
+                raise InputError(
+                    f"Frames of shape {observation_space.shape} do not fit the convolutions {convolutions}."
+                )
             layers += [nn.Conv2d(channels, filters, kernel, stride), nn.ReLU(inplace=True)]
             channels, height, width = filters, (height - kernel) // stride + 1, (width - kernel) // stride + 1
-        super().__init__(observation_space, channels * height * width)
+            outputs.append(channels * height * width)
+        super().__init__(observation_space, outputs[-1])
+        self.most_outputs = max(outputs)
         self.cnn = nn.Sequential(*layers)
         _keep_freed_memory()
         mixing = th.eye(n_frames)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sb3_lander.envs.setup import EnvSetup, import_object
+from sb3_lander.envs.layouts import LANDER, LANDER_3D
+from sb3_lander.envs.setup import EnvSetup, import_object, with_shape_as_tuple
 from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.errors import InputError, unknown_name
 from sb3_lander.settings.rules import DECAY_RULES, DQN_RULES, POLICY_RULES, check_each, check_together
@@ -14,6 +15,7 @@ from sb3_lander.settings.yaml_files import DEFAULT_RECIPES, read_entry
 
 OUR_CLASS = "sb3_lander.DQN"
 STOCK_CLASS = "stable_baselines3.DQN"
+FUEL_SCALE = 2.0
 
 
 def _from_python(value: Any) -> Any:
@@ -46,7 +48,7 @@ def _components(value: Any) -> list[Any]:
     items = value if isinstance(value, list) else [value] if value else []
     pairs = [dict(item) if isinstance(item, dict) else {item: {}} for item in items]
     require(all(len(pair) == 1 for pair in pairs))
-    return [{path: _mapping(kwargs)} for pair in pairs for path, kwargs in pair.items()]
+    return [{path: with_shape_as_tuple(_mapping(kwargs))} for pair in pairs for path, kwargs in pair.items()]
 
 
 def component_pairs(components: list[dict[Any, Any]]) -> list[tuple[Any, Any]]:
@@ -168,9 +170,17 @@ class Recipe:
                 raise unknown_name("setting", key, [*RULES, *POLICY_RULES, *WIND_POWERS])
         if network := {key: value for key, value in changes.items() if key in POLICY_RULES}:
             values["policy_kwargs"] = {**values.get("policy_kwargs", {}), **check_each(network, POLICY_RULES)}
-        recipe = replace(self, values=values)
+        recipe = replace(self, values=values)._with_fuel_scaled()
         wind = {key: changes[key] for key in WIND_POWERS if key in changes}
         return recipe.on_env(recipe.env_setup().with_wind(**wind)) if wind else recipe
+
+    def _with_fuel_scaled(self) -> "Recipe":
+        """Let an ``input_scale`` that was written for a lander without fuel serve one with it."""
+        network = self["policy_kwargs"] or {}
+        scale = network.get("input_scale") or ()
+        if len(scale) not in (len(LANDER.variables), len(LANDER_3D.variables)) or not self.env_setup().has_fuel():
+            return self
+        return replace(self, values={**self.values, "policy_kwargs": {**network, "input_scale": [*scale, FUEL_SCALE]}})
 
     def env_setup(self) -> EnvSetup:
         return EnvSetup(self.env_id, self["env_kwargs"] or {}, component_pairs(self["env_wrapper"] or []))

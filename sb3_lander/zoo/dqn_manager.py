@@ -57,6 +57,8 @@ class DqnManager(Manager):
             self.recipe = self._read_recipe()
             self.recipe.check()
             self.env_kwargs, self.n_timesteps = self.recipe["env_kwargs"] or {}, self.recipe["n_timesteps"]
+            if self.recipe.env_setup().has_wrapper("AddRenderObservation"):  # For enjoy, which reads them back.
+                self.env_kwargs = {**self.env_kwargs, "render_mode": "rgb_array"}
             self.callbacks = self._make_callbacks()
             model = self._make_model()
             if self.optimize_hyperparameters:

@@ -10,7 +10,7 @@ from sb3_lander.errors import InputError
 from sb3_lander.settings.rules import OUR_RULES
 from sb3_lander.settings.yaml_files import RECIPE_FOLDER, find_config, read_entry
 
-_OUR_KEYS = {*OUR_RULES, "dqn_class", *WIND_POWERS}
+_OUR_KEYS = {*OUR_RULES, "dueling", "dqn_class", *WIND_POWERS}
 _OUR_WORDS = (
     "sb3_lander",
     "DuelingPolicy",

@@ -28,6 +28,7 @@ OPTIONS = {
     "linear": dict(net_arch=[]),
     "deep": dict(net_arch=[33, 7, 20, 5]),
     "adam": dict(optimizer_kwargs=dict(betas=(0.5, 0.9), eps=1e-3)),
+    "adamw": dict(optimizer_class=th.optim.AdamW, optimizer_kwargs=dict(weight_decay=0.5)),
     "twin": dict(twin=True, double_q=True, tau=0.2),
     "weighted": dict(weighted=True),
     "one_sample": dict(batch_size=1, layer_norm=True),

@@ -99,7 +99,21 @@ def test_dqn_learns_from_reward_alone_what_only_a_stack_shows(frames, lowest, hi
 def test_refusals_name_the_cause():
     with pytest.raises(InputError, match="needs images"):
         DQN("SmallCnnPolicy", "LunarLander-v2")
-    with pytest.raises(InputError, match="too small"):
+    with pytest.raises(InputError, match="do not fit"):
         DQN("NatureCnnPolicy", WhichWay(), buffer_size=100)
     with pytest.raises(InputError, match=r"needs 7,1\d\d\.\d GB"):
         DQN("SmallCnnPolicy", PIXELS, buffer_size=10**9)
+
+
+@pytest.mark.parametrize(
+    ("policy", "network", "cause"),
+    [
+        ("CnnPolicy", dict(net_arch=[512]), "cannot be rebuilt"),
+        ("CnnPolicy", dict(normalize_images=False), "cannot be rebuilt"),
+        (SmallCnnPolicy, dict(convolutions=[[1000, 1, 1], [1, 1, 84]]), "7,056,000 outputs"),
+    ],
+)
+def test_a_file_is_refused_rather_than_rebuilt_wrongly_or_at_any_cost(policy, network, cause):
+    sb3.DQN(policy, PIXELS, policy_kwargs=network, **QUICK).save("model.zip")
+    with pytest.raises(InputError, match=cause):
+        open_model("model.zip")

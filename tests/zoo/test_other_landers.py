@@ -1,6 +1,7 @@
 """Fuel, 3D and pixels, through the commands that users run."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 
 import gymnasium as gym
@@ -9,13 +10,15 @@ import pytest
 from PIL import Image
 from stable_baselines3.common.atari_wrappers import AtariWrapper
 from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from sb3_lander.analysis.agent import Agent
-from sb3_lander.analysis.play import play_episodes
+from sb3_lander.analysis.model_files import choose_env, find_model, open_model
+from sb3_lander.analysis.play import play_episodes, play_steps
 from sb3_lander.cli.main import main
-from sb3_lander.dqn.envs import env_maker
+from sb3_lander.dqn.envs import env_maker, seen_layout
 from sb3_lander.envs.setup import EnvSetup
-from sb3_lander.experiments.building import make_envs
+from sb3_lander.experiments.building import make_envs, make_model
 from sb3_lander.experiments.distillation import Student
 from sb3_lander.settings.recipe import Recipe
 from tests.helpers import events_in, zoo
@@ -80,6 +83,9 @@ def test_a_student_is_labelled_and_keeps_its_teachers_wind(capsys):
     with pytest.raises(SystemExit):
         main(["distill", "fuel"])
     assert "cannot teach" in capsys.readouterr().err
+    with pytest.raises(SystemExit):
+        zoo("train", "--algo", "dqn", "--env", "LunarLanderPixels-v0", "-i", run / "model.zip")
+    assert "was distilled" in capsys.readouterr().err
 
 
 def test_a_student_learns_what_its_teacher_does_and_not_what_the_reward_asks():
@@ -101,12 +107,48 @@ def test_the_plain_route_trains_and_its_model_opens(capsys):
     zoo("train", *lander, "-conf", "rendered-frames.yml", "-n", 40, "-params", "learning_starts:30", "buffer_size:99")
     assert Path("logs/dqn/LunarLander-v2_1/policy_trajectories.png").is_file()
     assert evaluated(capsys, "logs/dqn/LunarLander-v2_1", "--episodes", 2)["mean_length"] == 8
+    zoo("enjoy", *lander[:4], "-f", "logs", "-n", 10, "--no-render")
+    assert "Episode Length 8" in capsys.readouterr().out
 
 
 def test_a_copy_of_a_rendering_env_sees_its_own_world():
     recipe = Recipe.read("rendered-frames", "CartPole-v1")
     duplicate = env_maker(make_envs(recipe, 0))(None)
     assert np.array_equal(duplicate.reset(seed=9)[0], recipe.env_setup().make().reset(seed=9)[0])
+
+
+def test_the_plain_route_in_other_processes_has_no_lander_layout():
+    with closing(make_envs(Recipe.read("rendered-frames", "LunarLander-v2"), 0, SubprocVecEnv)) as env:
+        assert seen_layout(env) is None
+
+
+@pytest.mark.parametrize(
+    ("env_id", "changes", "other_id"),
+    [
+        ("LunarLanderPixels-v0", dict(env_kwargs=dict(frame_ages=[3, 2, 1, 0])), "LunarLanderPixels-v0"),
+        ("LunarLanderPixels-v0", dict(frame_stack=2, mirror=False), "LunarLanderPixels-v0"),
+        ("LunarLander3D-v0", dict(env_kwargs=dict(enable_fuel=True)), "LunarLander3D-v0"),
+        ("LunarLander-v2", dict(env_wrapper={"sb3_lander.envs.FuelWrapper": dict(fuel_mass=3)}), "LunarLander-v3"),
+        ("LunarLander-v2", dict(env_wrapper={"sb3_lander.envs.FuelWrapper": dict(fuel_mass=3)}), "LunarLanderFuel-v0"),
+    ],
+)
+def test_a_saved_agent_sees_what_it_saw_in_training_even_on_a_named_env(env_id, changes, other_id):
+    recipe = Recipe.read("dqn", env_id).changed({**changes, "n_envs": 1, "buffer_size": 200})
+    model = make_model(recipe, make_envs(recipe, 0), 0)
+    model.save("model.zip")
+    saved = open_model("model.zip")
+    model.env.seed(5)
+    state = model.env.reset()
+    for _, step in play_steps(saved.on(choose_env(saved, other_id, {})), 1, 5):
+        assert model.predict(state, deterministic=True)[0] == step.action
+        state = model.env.step([step.action])[0]
+        assert step.done or np.array_equal(state[0, -len(step.observation) :], step.observation)
+
+
+def test_resuming_on_another_kind_of_lander_is_refused(capsys):
+    with pytest.raises(SystemExit):
+        zoo("train", "--algo", "dqn", "--env", "LunarLanderFuel-v0", "-i", find_model("calm"))
+    assert "LunarLanderFuel-v0 has (9,)" in capsys.readouterr().err
 
 
 def test_breakout_trains_and_plays_back(capsys):
