@@ -41,7 +41,7 @@ def start_up(module: str) -> float:
 
 
 @cache
-def step_cost(env_id: str, render: bool = False) -> float:
+def step_cost(env_id: str, render: bool = False, n_envs: int = 4) -> float:
     import gymnasium as gym
     from stable_baselines3.common.env_util import make_vec_env
 
@@ -49,18 +49,18 @@ def step_cost(env_id: str, render: bool = False) -> float:
 
     if render:
         return seconds_a_step(gym.make(env_id, render_mode="rgb_array_list"), 200)
-    env = make_vec_env(env_id, 4, seed=0, env_kwargs={"render_mode": None})
+    env = make_vec_env(env_id, n_envs, seed=0, env_kwargs={"render_mode": None})
     env.reset()
-    actions = [[env.action_space.sample() for _ in range(4)] for _ in range(1000)]
-    return timed(lambda: [env.step(each) for each in actions])[0] / 4000  # type: ignore[arg-type]
+    actions = [[env.action_space.sample() for _ in range(n_envs)] for _ in range(4096 // n_envs)]
+    return timed(lambda: [env.step(each) for each in actions])[0] / 4096  # type: ignore[arg-type]
 
 
 blas_rate = cache(blas_flops_per_second)
 
 
-def training_need(env_id: str, steps: int, products: list[int], samples_a_step: float) -> float:
+def training_need(env_id: str, steps: int, products: list[int], samples_a_step: float, n_envs: int = 4) -> float:
     flops = update_flops(products, 1) * samples_a_step + 2 * sum(products)
-    return steps * (step_cost(env_id) + flops / blas_rate())
+    return steps * (step_cost(env_id, False, n_envs) + flops / blas_rate())
 
 
 def zoo_train(env_id: str, products: list[int], samples_a_step: float, steps: int, *params: str) -> Timing:
@@ -84,7 +84,9 @@ def api(env_id: str, layers: list[int], n_envs: int, steps: int, filled: int = 0
         stored = (each[row % 4] for each in (buffer.observations, buffer.next_observations, buffer.actions))
         buffer.add(*stored, buffer.rewards[row % 4], buffer.dones[row % 4], [{}] * n_envs)
     products = mlp_products(model.observation_space.shape[0], *layers, model.action_space.n)
-    return timed(lambda: model.learn(steps, reset_num_timesteps=False))[0], training_need(env_id, steps, products, 16)
+    return timed(lambda: model.learn(steps, reset_num_timesteps=False))[0], training_need(
+        env_id, steps, products, 16, n_envs
+    )
 
 
 def inside_stock(steps: int) -> Timing:
@@ -119,11 +121,17 @@ def record(name: str, env_id: str) -> Timing:
 
 def many_runs(command: list[str], n_groups: int, runs: int) -> Timing:
     """The need is two start-ups, as jobs run in a process of their own, and the runs' steps and scoring."""
+    from sb3_lander.experiments.jobs import GRID_EPISODES
+
     out = tempfile.mkdtemp(dir=".")
     sizes = ["--seeds", runs // n_groups, "--timesteps", 2000, "--episodes", 2, "--jobs", 1, "--out", out]
     seconds = python(*command, *sizes, "--config", "dqn")[0]
     groups = json.loads(Path(out, "results.json").read_text())["groups"]
-    scoring = sum(2 * run["final"]["mean_length"] for group in groups for run in group["runs"]) * step_cost(LANDER)
+    finished = [run for group in groups for run in group["runs"]]
+    episodes = [2 + GRID_EPISODES * sum(map(len, run["wind_grid"] or [])) for run in finished]
+    scoring = sum(n * run["final"]["mean_length"] for n, run in zip(episodes, finished, strict=True)) * step_cost(
+        LANDER
+    )
     need = runs * training_need(LANDER, 2000, mlp_products(8, 64, 64, 4), 64 * 0.7) + scoring
     return seconds, 2 * start_up("stable_baselines3") + need
 

@@ -5,7 +5,7 @@ import weakref
 from pathlib import Path
 
 from stable_baselines3 import DQN
-from stable_baselines3.common.logger import Logger, configure
+from stable_baselines3.common.logger import Logger, make_output_format
 
 from sb3_lander.dqn.envs import setup_of
 from sb3_lander.dqn.resume import continue_curves
@@ -26,6 +26,12 @@ def run_folder_of(model: DQN) -> Path:
     return _claimed[model]
 
 
+def open_logger(folder: Path, events_folder: Path | None = None, print_tables: bool = False) -> Logger:
+    """TensorBoard's events go to ``folder`` unless ``events_folder`` is given; callbacks write to ``folder``."""
+    formats = ["tensorboard", *["stdout"] * print_tables]
+    return Logger(str(folder), [make_output_format(name, str(events_folder or folder)) for name in formats])
+
+
 def own_logger(model: DQN, name: str, new_run: bool) -> Logger:
     """
     Log under ``tensorboard_log`` as SB3 does, but never in a folder that belongs to another run.
@@ -37,7 +43,8 @@ def own_logger(model: DQN, name: str, new_run: bool) -> Logger:
         not new_run and previous.parent == Path(str(model.tensorboard_log)) and previous.name.startswith(f"{name}_")
     )
     folder = previous if continues else claim_run_folder(str(model.tensorboard_log), name)
-    logger = configure(str(folder), ["tensorboard", *["stdout"] * bool(model.verbose)])
+    logger = open_logger(folder, print_tables=bool(model.verbose))
+    logger.log(f"Logging to {folder}")
     if not new_run and not continues and model.num_timesteps:
         continue_curves(model, logger)
     vars(model)["events_folder"] = str(folder)

@@ -21,11 +21,11 @@ from sb3_lander.callbacks import GifRecorder, PolicyPlots
 from sb3_lander.callbacks.progress import ShowProgress
 from sb3_lander.callbacks.records import MonitorFile, PeriodicModels
 from sb3_lander.dqn.dqn import DQN
+from sb3_lander.dqn.run_folder import open_logger
 from sb3_lander.envs.ids import PIXELS_ID
 from sb3_lander.envs.layouts import LANDER, layout_of
 from sb3_lander.envs.setup import EnvSetup
 from sb3_lander.errors import InputError
-from sb3_lander.experiments.training import open_logger
 
 N_ENVS = 16
 SETTINGS: dict[str, Any] = dict(

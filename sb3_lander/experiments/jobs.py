@@ -28,13 +28,14 @@ from sb3_lander.analysis.tensorboard import add_picture
 from sb3_lander.callbacks.records import Evaluations
 from sb3_lander.dqn.dqn import DQN
 from sb3_lander.dqn.live_agent import agent_of, history_of
+from sb3_lander.dqn.run_folder import open_logger
 from sb3_lander.dqn.saving import save_model
 from sb3_lander.envs.bodies import body_of
 from sb3_lander.experiments import building
 from sb3_lander.experiments.agents import CLASSES
 from sb3_lander.experiments.contenders import Contender
 from sb3_lander.experiments.looped import train_in_loop
-from sb3_lander.experiments.training import describe_trainer, open_logger, train
+from sb3_lander.experiments.training import describe_trainer, train
 from sb3_lander.files import write_bytes, write_json
 
 EVALUATE_EVERY = 25_000  # As in the zoo.

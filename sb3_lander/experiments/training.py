@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import stable_baselines3 as sb3
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger, make_output_format
+from stable_baselines3.common.logger import Logger
 
 from sb3_lander.callbacks import EpsilonSchedule
 from sb3_lander.callbacks.records import MonitorFile
@@ -24,12 +23,6 @@ def describe_trainer(model: sb3.DQN) -> str:
     return f"stable_baselines3.DQN on {model.device} with its own torch learner"
 
 
-def open_logger(folder: Path, events_folder: Path | None = None, print_tables: bool = False) -> Logger:
-    """TensorBoard's events go to ``folder`` unless ``events_folder`` is given; callbacks write to ``folder``."""
-    formats = ["tensorboard", *["stdout"] * print_tables]
-    return Logger(str(folder), [make_output_format(name, str(events_folder or folder)) for name in formats])
-
-
 def train(
     model: sb3.DQN,
     recipe: Recipe,
@@ -44,13 +37,13 @@ def train(
     if isinstance(model, DQN):
         model.checkpoints, model.follows_recipe = checkpoints, True
     else:
+        note_env(model)
         exploration = Exploration.from_settings(recipe.values)
         callbacks = [
             Safeguards(checkpoints),
             *([EpsilonSchedule(**vars(exploration))] if exploration else []),
             *callbacks,
         ]
-    note_env(model)
     _note_recipe(model, recipe)
     model.set_logger(logger)
     with ExitStack() as stack:

@@ -15,12 +15,13 @@ from sb3_lander.callbacks.progress import ShowProgress
 from sb3_lander.callbacks.records import Evaluations, PeriodicModels
 from sb3_lander.dqn.checkpoints import Checkpoints
 from sb3_lander.dqn.resume import continue_curves
+from sb3_lander.dqn.run_folder import open_logger
 from sb3_lander.dqn.saving import save_buffer, save_normalizer
 from sb3_lander.envs.ids import OUR_IDS
 from sb3_lander.envs.setup import EnvSetup
 from sb3_lander.errors import exit_with_message
 from sb3_lander.experiments import building, resuming
-from sb3_lander.experiments.training import describe_trainer, open_logger, train
+from sb3_lander.experiments.training import describe_trainer, train
 from sb3_lander.files import claim_run_folder
 from sb3_lander.settings.recipe import Recipe
 from sb3_lander.settings.values import count
