@@ -14,8 +14,8 @@ from sb3_lander.errors import InputError, unknown_name
 from sb3_lander.settings.values import FINITE
 
 GRID = 100
-# Okabe and Ito's colours, which stay apart under colour blindness.
-ACTION_COLOURS = ("#d0d0d0", "#56b4e9", "#d55e00", "#009e73", "#0072b2", "#f0e442", "#cc79a7", "#000000")
+# Mostly Okabe and Ito's colours, which stay apart under colour blindness. Black is the pad.
+ACTION_COLOURS = ("#d0d0d0", "#56b4e9", "#d55e00", "#009e73", "#0072b2", "#f0e442", "#cc79a7", "#5e3c99")
 # At rest a good agent does nothing almost everywhere, so the map is drawn for a gentle descent.
 USUAL_STATE = {"vy": -0.3, "fuel": 0.7}
 

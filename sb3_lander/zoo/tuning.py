@@ -10,9 +10,10 @@ from filelock import FileLock
 from stable_baselines3.common.logger import Logger
 
 from sb3_lander.callbacks.records import Evaluations
+from sb3_lander.dqn.run_folder import open_logger
 from sb3_lander.errors import InputError, NotFiniteError
 from sb3_lander.experiments import building
-from sb3_lander.experiments.training import open_logger, train
+from sb3_lander.experiments.training import train
 from sb3_lander.files import write_text
 from sb3_lander.settings.recipe import Recipe
 from sb3_lander.settings.yaml_files import as_yaml
