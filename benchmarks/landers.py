@@ -85,6 +85,7 @@ def memory() -> None:
     model = DQN(
         "SmallCnnPolicy", make_vec_env(PIXELS, 4), buffer_size=100_000, learning_starts=10**9, checkpoints=False
     )
+    model.learn(8)  # Loads what any run needs.
     before = psutil.Process().memory_info().rss
     for label in ("full", "overwritten by half"):
         model.learn(100_000 if label == "full" else 50_000, reset_num_timesteps=False)

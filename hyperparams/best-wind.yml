@@ -4,27 +4,25 @@ LunarLanderWind-v0:
   policy_kwargs:
     net_arch: [128, 128]
     layer_norm: true
-    input_scale: [3.3, 2.2, 3.3, 3.3, 4.4, 4.4, 1, 1]
+    input_scale: [5, 5, 6, 6, 7, 7, 1, 1]
     value_scale: 12
-  n_timesteps: 1_600_000
+    optimizer_class: torch.optim.AdamW
+    optimizer_kwargs:
+      weight_decay: 0.03
+  n_timesteps: 3_000_000
   n_envs: 16
   train_freq: 1  # Steps of all 16 envs,
-  gradient_steps: 4  # so one update for every 4 env steps.
-  batch_size: 128
+  gradient_steps: 2  # so one update for every 8 env steps.
+  batch_size: 256
   learning_starts: 600
-  buffer_size: 250_000
-  learning_rate: lin_1.5e-3
-  gamma: 0.992
+  buffer_size: 600_000
+  learning_rate: lin_2e-3
+  max_grad_norm: .inf
+  gamma: 0.991
   n_steps: 3
   loss: mse
-  double_q: true
-  advantage_learning: 0.7
+  advantage_learning: 0.85
   mirror: true
-  tau_per_update: 0.05
-  exploration_steps: 10_000
-  exploration_final_eps: 0.005
-  callback:
-    - sb3_lander.callbacks.SolveThreshold:
-        stop: false
-    - sb3_lander.callbacks.GifRecorder
-    - sb3_lander.callbacks.PolicyPlots
+  tau_per_update: 0.12
+  exploration_steps: 5_000
+  exploration_final_eps: 0.004
