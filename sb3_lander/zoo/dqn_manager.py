@@ -53,6 +53,7 @@ class DqnManager(Manager):
     interrupted = False
 
     def setup_experiment(self) -> tuple[Any, dict[str, Any]] | None:
+        gc.freeze()  # Otherwise each full collection, and the exit, walks every object that torch and the zoo imported.
         with exit_with_message():
             count(1)("--eval-episodes", self.n_eval_episodes)
             self.recipe = self._read_recipe()
@@ -69,7 +70,6 @@ class DqnManager(Manager):
             self.create_log_folder()
             saved = {key: value for key, value in self.recipe.values.items() if value is not None}
             self._save_config(saved)
-        gc.freeze()  # Otherwise each full collection, and the exit, walks every object that torch and the zoo imported.
         print(f"Training {describe_trainer(model)}")
         print(f"On {self.recipe.env_setup()}, from step {model.num_timesteps:,} to at most {self.n_timesteps:,}")
         return model, saved
