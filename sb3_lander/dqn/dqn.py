@@ -302,9 +302,15 @@ class DQN(sb3.DQN):
         infos: list[dict[str, Any]],
     ) -> None:
         finite.check_step(self, new_obs, reward, infos)
-        if self._vec_normalize_env is None and isinstance(replay_buffer, Replay) and True not in dones.tolist():
-            # The common case needs none of the parent's copies.
-            replay_buffer.add(self._last_obs, new_obs, buffer_action, reward, dones, infos)
+        if self._vec_normalize_env is None and isinstance(replay_buffer, Replay):
+            # The common case needs few of the parent's copies.
+            reached = new_obs
+            if True in (ended := dones.tolist()):
+                reached = new_obs.copy()
+                for env, info in enumerate(infos):
+                    if ended[env] and info.get("terminal_observation") is not None:
+                        reached[env] = info["terminal_observation"]
+            replay_buffer.add(self._last_obs, reached, buffer_action, reward, dones, infos)
             self._last_original_obs, self._last_obs = self._last_obs, new_obs
         else:
             super()._store_transition(replay_buffer, buffer_action, new_obs, reward, dones, infos)

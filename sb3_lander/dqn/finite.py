@@ -25,7 +25,9 @@ def _is_finite(values: Any) -> bool:
     if isinstance(values, dict):
         return all(map(_is_finite, values.values()))
     values = np.asarray(values)
-    return _all_finite(values) if values.dtype.char == "f" else bool(np.isfinite(values).all())
+    if values.dtype.char == "f":
+        return _all_finite(values)
+    return values.dtype.kind in "iub" or bool(np.isfinite(values).all())
 
 
 def check_observation(model: DQN, observations: Any) -> None:

@@ -26,6 +26,7 @@ from sb3_lander.envs.ids import PIXELS_ID
 from sb3_lander.envs.layouts import LANDER, layout_of
 from sb3_lander.envs.setup import EnvSetup
 from sb3_lander.errors import InputError
+from sb3_lander.policies.optimizer import Adam
 
 N_ENVS = 16
 SETTINGS: dict[str, Any] = dict(
@@ -55,7 +56,7 @@ class Student(DQN):
         self._teacher = teacher
         self._states = np.zeros((self.buffer_size, len(STATE_SCALE)), np.float32)  # By the replay buffer's slots.
         self._state_head = nn.Linear(self.policy.net_arch[-1], len(STATE_SCALE))
-        self._optimizer = th.optim.Adam([*self.q_net.parameters(), *self._state_head.parameters()], fused=True)
+        self._optimizer = Adam([*self.q_net.parameters(), *self._state_head.parameters()], fused=True)
         for weight, target in zip(self.q_net.parameters(), self.q_net_target.parameters(), strict=True):
             target.data = weight.data  # There is no target network, so a file holds the weights once.
 

@@ -61,7 +61,7 @@ class FrameEncoder(BaseFeaturesExtractor):
         filters = th.einsum("fmhw,mc->fchw", first.weight, self.mixing)
         # Only the backward pass gains enough from this order to pay for the shuffle.
         order = th.channels_last if th.is_grad_enabled() else th.contiguous_format
-        frames = frames.to(first.weight.dtype, memory_format=order)
+        frames = frames.to(first.weight.dtype).contiguous(memory_format=order)
         features = functional.conv2d(frames, filters, first.bias, first.stride)
         for layer in list(self.cnn)[1:]:
             features = layer(features)

@@ -5,7 +5,7 @@ import torch as th
 
 from sb3_lander.policies import DuelingPolicy, MlpPolicy
 from sb3_lander.policies.layers import DuelingHead
-from tests.helpers import small_model, weights_of
+from tests.helpers import python, small_model, weights_of
 
 
 def test_dueling_head_by_hand():
@@ -28,3 +28,8 @@ def test_options_train_save_and_load_in_stock_dqn(policy):
     assert not np.array_equal(before, weights_of(model))
     assert th.equal(sb3.DQN.load("model").q_net(states), model.q_net(states))
     assert th.equal(policy.load("policy.pt").q_net(states), model.q_net(states))
+
+
+def test_training_on_the_torch_learner_never_loads_torchs_compiler():
+    code = "import sys, sb3_lander; sb3_lander.DQN('MlpPolicy', 'CartPole-v1', learner='torch').learn(120); "
+    assert python("-c", code + "print('torch._dynamo' in sys.modules)").stdout.strip() == "False"
