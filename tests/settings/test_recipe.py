@@ -97,6 +97,6 @@ def test_defaults_are_those_of_both_dqn_classes():
 @pytest.mark.parametrize("path", sorted(RECIPE_FOLDER.glob("*.yml")), ids=lambda path: path.name)
 def test_every_shipped_recipe_builds(path):
     for env_id in parse_yaml(path.read_bytes(), path.name):
-        recipe = Recipe.read(path.stem, env_id)
+        recipe = Recipe.read(path.stem, "LunarLander-v2" if env_id == "default" else env_id)
         recipe.check()
         assert building.make_model(recipe, building.make_envs(recipe, 0), 0).gamma == recipe["gamma"]
