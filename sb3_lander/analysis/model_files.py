@@ -16,11 +16,9 @@ from sb3_lander.analysis import metadata
 from sb3_lander.analysis.agent import Agent, Normalize, Stack
 from sb3_lander.analysis.foreign_zips import describe_foreign
 from sb3_lander.analysis.history import History
-from sb3_lander.analysis.known import MOST_FRAMES, check_wrappers, known_setup
+from sb3_lander.analysis.known import MOST_FRAMES, known_setup
 from sb3_lander.analysis.networks import rebuild_network, values_function
-from sb3_lander.envs.ids import DEFAULT_ID, FUEL_ID, PIXELS_ID
 from sb3_lander.envs.setup import EnvSetup
-from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.errors import InputError
 from sb3_lander.policies.twin import members_of
 from sb3_lander.reference import agent as reference
@@ -164,26 +162,3 @@ def _stages(described: Any) -> list[Normalize | Stack]:
     if not 1 <= np.prod([float(stage.frames) for stage in stages if isinstance(stage, Stack)]) <= MOST_FRAMES:
         raise InputError(f"it stacks more than {MOST_FRAMES} frames.")
     return stages
-
-
-def _seen_as_in_training(described: Any, env_id: str) -> EnvSetup:
-    """Give the named env, with the trained one's wrappers and arguments that shape the observations."""
-    if not isinstance(described, dict):
-        return EnvSetup(env_id)
-    wrappers = known_setup({**described, "id": DEFAULT_ID, "kwargs": {}}).without_wind().wrappers
-    built_in = {FUEL_ID: "FuelWrapper", PIXELS_ID: "PixelWrapper"}.get(env_id)
-    kwargs = described.get("kwargs") if described.get("id") == env_id else None
-    kept = {key: kwargs[key] for key in ("frame_ages", "enable_fuel") if isinstance(kwargs, dict) and key in kwargs}
-    for path, arguments in (each for each in wrappers if built_in and each[0].endswith(built_in)):
-        wrappers, kept = [each for each in wrappers if each[0] != path], {**kept, **(arguments or {})}
-    return EnvSetup(env_id, kept, wrappers)
-
-
-def choose_env(saved: SavedAgent, env_id: str | None, wind: dict[str, Any]) -> EnvSetup:
-    """Start from the named env or else the trained one, wind included, and apply any wind options."""
-    check_wrappers(saved.description.get("env"))
-    setup = _seen_as_in_training(saved.description.get("env"), env_id) if env_id else saved.trained_env()
-    changed = setup.with_wind(**wind) if wind else setup
-    if "profile" in wind and not any(changed.wind()[key] for key in WIND_POWERS):
-        raise InputError("A wind profile needs some wind: add --wind-power or --turbulence-power.")
-    return changed

@@ -45,7 +45,8 @@ def _add_command(commands: Any, name: str, summary: str, run: Any) -> argparse.A
 
 
 def _open(options: argparse.Namespace) -> tuple[Any, Any, Any]:
-    from sb3_lander.analysis.model_files import choose_env, open_model
+    from sb3_lander.analysis.env_choice import choose_env
+    from sb3_lander.analysis.model_files import open_model
 
     wind = {key: getattr(options, key, None) for key in (*WIND_POWERS, "profile")}
     saved = open_model(options.model)

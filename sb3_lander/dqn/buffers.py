@@ -28,9 +28,8 @@ def check_fits_in_memory(
     if shares_frames:
         channels: int = space.shape[0]  # type: ignore[index]
         new_planes = 1 if channels % 3 else 3  # A colour frame has three.
-        each = (
-            new_planes * (observation // channels + _BYTES_OF_AN_OBJECT) + 2 * 8 * channels + _BYTES_BESIDE_OBSERVATIONS
-        )
+        references = 2 * 8 * channels
+        each = new_planes * (observation // channels + _BYTES_OF_AN_OBJECT) + references + _BYTES_BESIDE_OBSERVATIONS
     memory = psutil.virtual_memory().total
     if buffer_size * each > memory:
         raise InputError(
@@ -40,7 +39,7 @@ def check_fits_in_memory(
 
 
 def own_buffer(model: "DQN") -> Replay | None:
-    """Build our buffer where it can stand in for SB3's, if either would fit. None leaves the choice to SB3."""
+    """Build our buffer where it can stand in for SB3's; None leaves the choice to SB3. Either must fit in memory."""
     plain = model.replay_buffer_class is None or (model.replay_buffer_class is ReplayBuffer and model.n_steps == 1)
     space = model.observation_space
     plain = (plain or model.replay_buffer_class is FrameReplay) and not model.optimize_memory_usage

@@ -16,7 +16,8 @@ from torch import nn
 from torch.nn import functional
 
 from sb3_lander.analysis.agent import Agent, Stack
-from sb3_lander.analysis.model_files import SavedAgent, choose_env
+from sb3_lander.analysis.env_choice import choose_env
+from sb3_lander.analysis.model_files import SavedAgent
 from sb3_lander.callbacks import GifRecorder, PolicyPlots
 from sb3_lander.callbacks.progress import ShowProgress
 from sb3_lander.callbacks.records import MonitorFile, PeriodicModels

@@ -67,8 +67,8 @@ class FrameReplay(Replay):
         self.observation_space, self.obs_shape = observation_space, observation_space.shape
         self._sharing = FrameSharing(observation_space.shape, self.n_envs)
 
-    def add(self, obs: Any, next_obs: Any, *rest: Any) -> None:  # type: ignore[override]
-        super().add(self._sharing.pack(obs), self._sharing.pack(next_obs), *rest)
+    def add(self, obs: Any, next_obs: Any, *rest: Any, **named: Any) -> None:
+        super().add(self._sharing.pack(obs), self._sharing.pack(next_obs), *rest, **named)
 
     def observations_at(self, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
         return self._sharing.unpack(stored.reshape(-1, stored.shape[2])[slots])

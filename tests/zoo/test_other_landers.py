@@ -13,7 +13,8 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from sb3_lander.analysis.agent import Agent
-from sb3_lander.analysis.model_files import choose_env, find_model, open_model
+from sb3_lander.analysis.env_choice import choose_env
+from sb3_lander.analysis.model_files import find_model, open_model
 from sb3_lander.analysis.play import play_episodes, play_steps
 from sb3_lander.cli.main import main
 from sb3_lander.dqn.envs import env_maker, seen_layout
