@@ -1,11 +1,12 @@
 """
-Install a wheel and a git URL of this checkout's last commit under each given Python, and use them from elsewhere.
+Install this checkout's wheel, and its last commit by git URL, under each given Python, and use them from elsewhere.
 
 Every installation also opens and resumes the model that the one before it trained.
 """
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -53,7 +54,9 @@ def main() -> None:
     pythons = parser.parse_args().pythons
     with tempfile.TemporaryDirectory() as name:
         scratch, model = Path(name), None
-        run(scratch, sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", f"git+{ROOT.as_uri()}")
+        # From a copy, so that nothing left by an earlier build gets in.
+        shutil.copytree(ROOT, scratch / "source", ignore=shutil.ignore_patterns(".*", "build", "logs", "*.egg-info"))
+        run(scratch, sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", scratch / "source")
         (wheel,) = scratch.glob("*.whl")
         if not pythons:
             run(scratch, sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", ".", wheel)
