@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from sb3_lander.cli.types import checked
+from sb3_lander.cli.types import add_subcommand, checked
 from sb3_lander.envs.ids import PIXELS_ID
 from sb3_lander.files import claim_run_folder
 from sb3_lander.settings.values import count, number
@@ -15,7 +15,7 @@ _SEED = number("a whole number from 0 to 100,000,000", lambda value: 0 <= value 
 
 def add_command(commands: Any) -> None:
     summary = "teach a CNN to imitate a trained agent from pixels (this is not DQN)"
-    parser = commands.add_parser("distill", help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+    parser = add_subcommand(commands, "distill", summary)
     add = parser.add_argument
     add("teacher", help="an agent that observes the 2D lander's state, such as calm; its wind is kept")
     add("--timesteps", type=checked(count(1)), default=150_000, metavar="N", help="env steps (default: %(default)s)")

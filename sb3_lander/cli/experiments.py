@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from sb3_lander.cli.types import checked, settings_of
+from sb3_lander.cli.types import add_subcommand, checked, settings_of
 from sb3_lander.envs.ids import DEFAULT_ID
 from sb3_lander.experiments.agents import DEFAULT_AGENTS, OTHERS, VARIANTS
 from sb3_lander.settings.recipe import Recipe
@@ -32,7 +32,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _add_command(commands: Any, name: str, summary: str, config: str) -> argparse.ArgumentParser:
-    parser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+    parser = add_subcommand(commands, name, summary)
     add, whole = parser.add_argument, checked(count(1))
     add("--env", default=DEFAULT_ID, help="(default: %(default)s)")
     add("--config", default=config, help="a YAML file, or a shipped recipe's name (default: %(default)s)")

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from sb3_lander.cli.types import checked, settings_of
+from sb3_lander.cli.types import add_subcommand, checked, settings_of
 from sb3_lander.envs.layouts import ALL_VARIABLES
 from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.envs.wind_profiles import PROFILES
@@ -37,7 +37,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _add_command(commands: Any, name: str, summary: str, run: Any) -> argparse.ArgumentParser:
-    parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+    parser = add_subcommand(commands, name, summary)
     parser.add_argument("model", help="a zip, a run folder, a reference checkpoint, or a shipped agent such as calm")
     parser.add_argument("--env", help="an env id, with its own wind only (default: the env and wind of training)")
     parser.set_defaults(run=run)

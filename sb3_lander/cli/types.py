@@ -1,4 +1,4 @@
-"""Reading the values of flags."""
+"""What the commands share: their headings, and reading the values of flags."""
 
 import argparse
 from collections.abc import Callable, Iterable
@@ -7,6 +7,10 @@ from typing import Any
 from sb3_lander.errors import InputError
 from sb3_lander.settings.values import Rule
 from sb3_lander.settings.yaml_files import parse_yaml
+
+
+def add_subcommand(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
 
 
 def checked(rule: Rule) -> Callable[[str], Any]:

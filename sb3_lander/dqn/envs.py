@@ -31,6 +31,10 @@ def _wrappers(env: VecEnv) -> Iterator[VecEnvWrapper]:
         env = env.venv
 
 
+def _cameras_in(env: gym.Env) -> list[AddRenderObservation]:
+    return [layer for layer in layers_of(env) if isinstance(layer, AddRenderObservation)]
+
+
 def stages_of(env: VecEnv) -> list[Normalize | Stack]:
     """Describe what the VecEnv's wrappers do to observations, innermost first."""
     stages: list[Normalize | Stack] = []
@@ -67,7 +71,7 @@ def env_maker(env: VecEnv) -> Callable[[str | None], gym.Env]:
         held = vars(inner.envs[0].unwrapped).values()
         screens = {id(each): None for each in held if type(each).__module__.startswith("pygame")}
         duplicate = copy.deepcopy(inner.envs[0], files | screens)
-        cameras = [layer for layer in layers_of(duplicate) if isinstance(layer, AddRenderObservation)]
+        cameras = _cameras_in(duplicate)
         duplicate.unwrapped.render_mode = "rgb_array" if cameras else render_mode
         for camera in cameras:  # A copied one would go on rendering the env in training.
             AddRenderObservation.__init__(camera, camera.env, **camera._saved_kwargs)
@@ -125,11 +129,7 @@ def exhaust_only_if_seen(env: VecEnv) -> Iterator[None]:
     """
     envs = env.unwrapped.envs if isinstance(env.unwrapped, DummyVecEnv) else []
     landers: list[Any] = [
-        each.unwrapped
-        for each in envs
-        if is_lander(each)
-        and each.render_mode == "rgb_array"
-        and not any(isinstance(layer, AddRenderObservation) for layer in layers_of(each))
+        each.unwrapped for each in envs if is_lander(each) and each.render_mode == "rgb_array" and not _cameras_in(each)
     ]
 
     def restore(lander: Any) -> Any:

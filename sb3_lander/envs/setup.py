@@ -72,12 +72,11 @@ class EnvSetup:
         kwargs = {name: value for name, value in spec.kwargs.items() if name != "render_mode"}
         if spec.id not in gym.registry or spec.max_episode_steps != gym.registry[spec.id].max_episode_steps:
             kwargs["max_episode_steps"] = spec.max_episode_steps
-        added = spec.additional_wrappers
+        added = [each for each in spec.additional_wrappers if each.name not in _BYSTANDERS]
         if spec.id in OUR_IDS and added:  # Some of our ids bring wrappers of their own.
             with cls(spec.id, kwargs).make_unwrapped() as bare:
                 added = added[len(bare.spec.additional_wrappers) :]  # type: ignore[union-attr]
-        wrappers = [(_public_path(each.entry_point), each.kwargs) for each in added if each.name not in _BYSTANDERS]
-        return cls(spec.id, kwargs, wrappers)
+        return cls(spec.id, kwargs, [(_public_path(each.entry_point), each.kwargs) for each in added])
 
     def has_wrapper(self, name: str) -> bool:
         return any(name in str(path) for path, _ in self.wrappers)

@@ -77,10 +77,11 @@ def _settings_of(data: dict[str, Any], path: Path) -> dict[str, Any]:
 
 def moved_to(saved: Recipe, env_id: str) -> Recipe:
     """On another id, that id's own wind applies in place of the saved one."""
-    with saved.env_setup().make_unwrapped() as old, EnvSetup(env_id).make() as new:
-        shapes = old.observation_space.shape, new.observation_space.shape
-    if env_id != saved.env_id and shapes[0] != shapes[1]:
-        raise InputError(f"This model observes {saved.env_id}, of shape {shapes[0]}, and {env_id} has {shapes[1]}.")
+    if env_id != saved.env_id:
+        with saved.env_setup().make_unwrapped() as old, EnvSetup(env_id).make() as new:
+            before, now = old.observation_space.shape, new.observation_space.shape
+        if before != now:
+            raise InputError(f"This model observes {saved.env_id}, of shape {before}, and {env_id} has {now}.")
     if gym.spec(env_id).kwargs == gym.spec(saved.env_id).kwargs or not saved.env_setup().wind():
         return Recipe(env_id, saved.values)
     return saved.on_env(replace(saved.env_setup().without_wind(), id=env_id))

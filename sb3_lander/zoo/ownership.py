@@ -7,19 +7,13 @@ from sb3_lander.analysis import metadata
 from sb3_lander.envs.ids import OUR_IDS
 from sb3_lander.envs.wind import WIND_POWERS
 from sb3_lander.errors import InputError
+from sb3_lander.policies import POLICIES
 from sb3_lander.settings.rules import OUR_RULES
 from sb3_lander.settings.yaml_files import RECIPE_FOLDER, find_config, read_entry
 
 _OUR_KEYS = {*OUR_RULES, "dueling", "dqn_class", *WIND_POWERS}
-_OUR_WORDS = (
-    "sb3_lander",
-    "DuelingPolicy",
-    "SmallCnnPolicy",
-    "NatureCnnPolicy",
-    "input_scale",
-    "value_scale",
-    "layer_norm",
-)
+# MlpPolicy is also the name of SB3's own.
+_OUR_WORDS = ("sb3_lander", *POLICIES.keys() - {"MlpPolicy"}, "input_scale", "value_scale", "layer_norm")
 
 
 def is_yaml(config: str) -> bool:
