@@ -1,6 +1,10 @@
 """The Numba options that every compiled function shares."""
 
+import inspect
+import zlib
 from collections.abc import Callable
+from functools import partial
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numba
@@ -15,9 +19,29 @@ def compiled(function: Function) -> Function:
     """
     Compile on first use and cache on disk.
 
-    The cache notices changes to one file only, so a compiled function calls only those in its own file.
+    The cache notices changes to one file only. A function that reaches into others takes :func:`compiled_with`.
     """
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Neither the install nor the user's cache folder is writable.
         return numba.njit(**_OPTIONS)(function)
+
+
+def bound(function: Any, *arguments: Any, then: tuple = ()) -> Callable[..., Any]:
+    """
+    Like ``partial``, but Numba works out the types now, and not again at each call.
+
+    :param then: examples of the remaining arguments, whose types must never vary
+    """
+    return partial(function.compile(tuple(map(numba.typeof, (*arguments, *then)))), *arguments)
+
+
+def compiled_with(*callees: ModuleType) -> Callable[[Function], Function]:
+    """Like :func:`compiled`, and compile again when one of these modules changes."""
+    checksum = zlib.crc32("".join(map(inspect.getsource, callees)).encode())
+
+    def decorate(function: Function) -> Function:
+        function.__qualname__ += f"_{checksum:x}"  # Numba names the cache's files after it.
+        return compiled(function)
+
+    return decorate

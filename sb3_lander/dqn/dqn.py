@@ -19,12 +19,14 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from sb3_lander.dqn import finite
 from sb3_lander.dqn.buffers import check_buffer_serves, own_buffer
 from sb3_lander.dqn.checkpoints import Checkpoints
-from sb3_lander.dqn.envs import exhaust_only_if_seen, outcome_reader, seen_layout
+from sb3_lander.dqn.drafts import Drafts, drafts_would_pay
+from sb3_lander.dqn.envs import outcome_reader, seen_layout
 from sb3_lander.dqn.exploration import Exploration
 from sb3_lander.dqn.resume import resume
 from sb3_lander.dqn.run_folder import own_logger
 from sb3_lander.dqn.saving import note_env, save_buffer, save_model
 from sb3_lander.dqn.schedules import as_schedule
+from sb3_lander.dqn.stepping import lean_steps
 from sb3_lander.envs.outcomes import outcome_shares
 from sb3_lander.errors import InputError
 from sb3_lander.files import PathLike
@@ -33,13 +35,12 @@ from sb3_lander.learners.choice import choose_learner
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
 from sb3_lander.learners.threads import threads_for
 from sb3_lander.policies import POLICIES, MlpPolicy
-from sb3_lander.replay import PrioritizedReplay, Replay
+from sb3_lander.replay import Batches, PrioritizedReplay, Replay
 from sb3_lander.replay.batches import batch_from_sb3, end_open_episodes
 from sb3_lander.replay.reflections import Reflections
+from sb3_lander.replay.uniform import batches_per_draw
 from sb3_lander.settings.rules import DQN_RULES, POLICY_RULES, check_each, check_together
 
-# Bounds the memory of one draw, however many gradient steps are asked for.
-SAMPLES_PER_DRAW = 8192
 _COINS_PER_DRAW = 1024
 
 
@@ -199,6 +200,7 @@ class DQN(sb3.DQN):
                 raise InputError("mirror is true, but must be false unless the observations are a lander's own.")
             self._reflections = Reflections(layout)
         self._learner, self.learner_note = choose_learner(self.policy, self.learner)
+        self._drafts: Drafts | None = None
         self._exploration = Exploration.from_settings(vars(self))
 
     def set_random_seed(self, seed: int | None = None) -> None:
@@ -224,13 +226,22 @@ class DQN(sb3.DQN):
         # The network or the optimizer may have been changed since the model was built.
         self._prepare_updates()
         with ExitStack() as stack:
-            stack.enter_context(threads_for(self.policy, self.batch_size, compiled=self._learner.name == "fast"))
-            stack.enter_context(exhaust_only_if_seen(self.env))
+            stack.enter_context(lean_steps(self.env))
             if self.checkpoints:
                 stack.enter_context(self.checkpoints.watching(self))
+            # Innermost, so that the helper has stopped by the time that an interrupted run is saved.
+            drafting = drafts_would_pay(self, callback)
+            if stack.enter_context(threads_for(self._learner, self.batch_size, drafting)) and drafting:
+                self._drafts = Drafts(self)
+                stack.callback(self._end_drafts)
             super().learn(total_timesteps, callback, log_interval, tb_log_name, reset_num_timesteps, progress_bar)
         finite.check_weights(self)
         return self
+
+    def _end_drafts(self) -> None:
+        if self._drafts:
+            self._drafts.drop()
+        self._drafts = None
 
     def _setup_learn(
         self,
@@ -268,6 +279,8 @@ class DQN(sb3.DQN):
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> RolloutReturn:
         if self.checkpoints:
             self.checkpoints.poll()
+        if self._drafts:
+            self._drafts.begin()
         rollout = super().collect_rollouts(*args, **kwargs)
         if not rollout.continue_training:
             # SB3 drops the step at which a callback stops it, so _last_obs is no longer what the env shows.
@@ -322,10 +335,14 @@ class DQN(sb3.DQN):
         super()._update_info_buffer(infos, dones)
 
     def _on_step(self) -> None:
-        self._n_calls += 1
-        if self.tau_per_update is None and self._n_calls % max(self.target_update_interval // self.n_envs, 1) == 0:
+        if self._target_moves_in(1):
             self._learner.move_target(self.tau)
+        self._n_calls += 1
         self._update_exploration_rate()
+
+    def _target_moves_in(self, vector_steps: int) -> bool:
+        interval = max(self.target_update_interval // self.n_envs, 1)
+        return self.tau_per_update is None and self._n_calls % interval + vector_steps >= interval
 
     def _update_exploration_rate(self) -> None:
         if self._exploration is None:
@@ -338,31 +355,44 @@ class DQN(sb3.DQN):
         if self.num_timesteps < self._first_update_step:
             return
         self._update_learning_rate(self.policy.optimizer)
-        rule = UpdateRule(
-            bool(self.double_q),
-            self.loss == "huber",
-            self.max_grad_norm,
-            self.tau_per_update or 0.0,
-            self.advantage_learning,
-        )
+        rule = self._update_rule()
         # Priorities change, and twins take turns, after each update.
         at_once = isinstance(self.replay_buffer, Replay) and not self.prioritized and self.double_q != "twin"
-        most = max(SAMPLES_PER_DRAW // batch_size, 1) if at_once else 1
+        most = batches_per_draw(batch_size) if at_once else 1
         loss = q_mean = td_error = 0.0
-        for done in range(0, gradient_steps, most):
-            n_batches = min(most, gradient_steps - done)
-            result = self._update(n_batches, batch_size, rule)
+        left, drafted = gradient_steps, self._drafts and self._drafts.take(gradient_steps, batch_size, rule)
+        while left > 0:
+            result, drafted = drafted or self._update(min(most, left), batch_size, rule), None
+            n_batches = len(result.td_errors)
             finite.check_loss(self, result.loss + result.grad_norm)
             share = n_batches / gradient_steps
             loss += share * result.loss
             q_mean += share * result.q_mean
             td_error += share * result.td_error
             self._n_updates += n_batches
+            left -= n_batches
         record = self._logger.record
         record("train/n_updates", self._n_updates, exclude="tensorboard")
         record("train/loss", loss)
         record("train/q_mean", q_mean)
         record("train/td_error", td_error)
+
+    def _update_rule(self) -> UpdateRule:
+        tau = self.tau_per_update or 0.0
+        return UpdateRule(bool(self.double_q), self.loss == "huber", self.max_grad_norm, tau, self.advantage_learning)
+
+    def _draw(self, shape: tuple[int, int], member: int = 0, rows_ahead: int = 0) -> Batches:
+        assert isinstance(self.replay_buffer, Replay)
+        return self.replay_buffer.draw(
+            self._replay_rng,
+            shape,
+            gamma=self.gamma,
+            n_steps=self.n_steps,
+            part=member,
+            mirror=self._reflections,
+            normalizer=self._vec_normalize_env,
+            rows_ahead=rows_ahead,
+        )
 
     def _update(self, n_batches: int, batch_size: int, rule: UpdateRule) -> UpdateResult:
         buffer, normalizer = self.replay_buffer, self._vec_normalize_env
@@ -373,16 +403,7 @@ class DQN(sb3.DQN):
             buffer.alpha = self.priority_alpha
             buffer.beta = 1 - (1 - self.priority_beta) * max(self._current_progress_remaining, 0.0)
         member = self._n_updates % min(buffer.parts, buffer.size() * self.n_envs)
-        batches = buffer.draw(
-            self._replay_rng,
-            (n_batches, batch_size),
-            gamma=self.gamma,
-            n_steps=self.n_steps,
-            part=member,
-            mirror=self._reflections,
-            normalizer=normalizer,
-        )
-        result = self._learner.update(batches, rule, member)
+        result = self._learner.update(self._draw((n_batches, batch_size), member), rule, member)
         if isinstance(buffer, PrioritizedReplay):
             buffer.reprioritize(result.td_errors)
         return result
@@ -409,6 +430,7 @@ class DQN(sb3.DQN):
         return [
             *super()._excluded_save_params(),
             *rebuilt,
+            "_drafts",
             "checkpoints",
             "follows_recipe",
             "learner_note",

@@ -2,9 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -15,7 +13,6 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper, VecFrameStack, VecNormalize
 
 from sb3_lander.analysis.agent import Normalize, Stack
-from sb3_lander.envs.bodies import is_lander
 from sb3_lander.envs.layouts import Layout, layers_of, layout_of
 from sb3_lander.envs.outcomes import outcome_of
 from sb3_lander.envs.setup import EnvSetup
@@ -31,7 +28,7 @@ def _wrappers(env: VecEnv) -> Iterator[VecEnvWrapper]:
         env = env.venv
 
 
-def _cameras_in(env: gym.Env) -> list[AddRenderObservation]:
+def cameras_in(env: gym.Env) -> list[AddRenderObservation]:
     return [layer for layer in layers_of(env) if isinstance(layer, AddRenderObservation)]
 
 
@@ -71,7 +68,7 @@ def env_maker(env: VecEnv) -> Callable[[str | None], gym.Env]:
         held = vars(inner.envs[0].unwrapped).values()
         screens = {id(each): None for each in held if type(each).__module__.startswith("pygame")}
         duplicate = copy.deepcopy(inner.envs[0], files | screens)
-        cameras = _cameras_in(duplicate)
+        cameras = cameras_in(duplicate)
         duplicate.unwrapped.render_mode = "rgb_array" if cameras else render_mode
         for camera in cameras:  # A copied one would go on rendering the env in training.
             AddRenderObservation.__init__(camera, camera.env, **camera._saved_kwargs)
@@ -117,31 +114,3 @@ def outcome_reader(env: VecEnv) -> Callable[[dict[str, Any]], str | None]:
         return outcome_of(state, info.get("TimeLimit.truncated", False), layout)
 
     return read
-
-
-@contextmanager
-def exhaust_only_if_seen(env: VecEnv) -> Iterator[None]:
-    """
-    Switch a lander's render mode off until something renders it.
-
-    SB3 makes envs with ``render_mode="rgb_array"``. The lander then simulates exhaust particles, which only
-    rendering clears away, and a step takes twenty times as long.
-    """
-    envs = env.unwrapped.envs if isinstance(env.unwrapped, DummyVecEnv) else []
-    landers: list[Any] = [
-        each.unwrapped for each in envs if is_lander(each) and each.render_mode == "rgb_array" and not _cameras_in(each)
-    ]
-
-    def restore(lander: Any) -> Any:
-        lander.render_mode = "rgb_array"
-        vars(lander).pop("render", None)
-        return lander
-
-    for lander in landers:
-        lander.render_mode = None
-        lander.render = partial(lambda seen: restore(seen).render(), lander)
-    try:
-        yield
-    finally:
-        for lander in landers:
-            restore(lander)

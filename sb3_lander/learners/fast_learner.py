@@ -7,22 +7,19 @@ import numpy as np
 import torch as th
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from sb3_lander.learners import kernels
+from sb3_lander.jit import bound
+from sb3_lander.learners import kernels, rounds
 from sb3_lander.learners.architecture import read_architecture
+from sb3_lander.learners.helper import Helper
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
+from sb3_lander.learners.rounds import FIRST_MOMENT, ONLINE, SECOND_MOMENT, TARGET, aligned_zeros
 from sb3_lander.policies.twin import members_of
 from sb3_lander.replay import Batches
 
-ONLINE, TARGET, GRADIENT, FIRST_MOMENT, SECOND_MOMENT = range(5)
-CACHE_LINE = 64
-
-
-def _aligned_zeros(*shape: int) -> np.ndarray:
-    """NumPy aligns to 16 bytes, so wide vector loads would straddle cache lines."""
-    size = math.prod(shape)
-    memory = np.zeros(size + CACHE_LINE // 4, np.float32)
-    start = -memory.ctypes.data % CACHE_LINE // 4
-    return memory[start : start + size].reshape(shape)
+# Multiply-adds in one forward pass over a batch. Below, halves are too short to hand over. Above, BLAS divides the
+# work as well, and among any number of cores.
+HALVED_WORK = range(6_000_000, 40_000_000)
+SMALLEST_HALF = 32
 
 
 class FastLearner:
@@ -40,37 +37,69 @@ class FastLearner:
         self._members = members_of(policy.q_net)
         self._tensors = list(policy.parameters())
         shapes = [weight.shape for weight in self._members[0].parameters()]
-        self.state = _aligned_zeros(5, len(self._members), sum(map(math.prod, shapes)))
+        self.n_weights = sum(map(math.prod, shapes))
+        self.state = aligned_zeros(4, len(self._members), self.n_weights)
         self._steps = np.zeros((len(self._members), len(shapes)), np.float32)
         self._online = self.state[ONLINE]
         self._scratch: dict[int, np.ndarray] = {}
+        self.helper: Helper | None = None
+        self._open_batches = 0  # In a round that was posted and is not yet over.
+        self._room = (0, 0)
         self._share_memory()
 
+    def __reduce__(self) -> tuple[type, tuple[DQNPolicy]]:
+        return FastLearner, (self.policy,)  # The policy holds all that lasts, and a thread cannot be copied.
+
+    def lanes_for(self, batch_size: int) -> int:
+        """The sizes alone decide, because halving changes the rounding and the number of threads must not."""
+        half, odd = divmod(batch_size, 2)
+        return 2 if batch_size * self.n_weights in HALVED_WORK and half >= SMALLEST_HALF and not odd else 1
+
     def update(self, batches: Batches, rule: UpdateRule, member: int = 0) -> UpdateResult:
+        self._begin(batches, rule, self.policy.optimizer.param_groups[0]["lr"], member, is_draft=False)
+        return self.complete()
+
+    def draft(self, batches: Batches, rule: UpdateRule, learning_rate: float) -> None:
+        """Have the helper begin these updates on a copy of the weights. Nothing changes unless they are completed."""
+        self._begin(batches, rule, learning_rate, 0, is_draft=True)
+
+    def complete(self) -> UpdateResult:
+        job, n_batches = self.round, self._open_batches
+        self._finish(close=True)
+        sums = job.sums[:, : rounds.SQUARES].tolist()
+        loss, q_value, td_error, norm = sums[0] if len(sums) == 1 else map(sum, zip(*sums, strict=True))
+        td_errors = job.numbers[rounds.TD_ERRORS, :n_batches].copy()
+        size = td_errors.size
+        return UpdateResult(loss / size, q_value / size, td_error / size, norm / n_batches / len(sums), td_errors)
+
+    def _begin(self, batches: Batches, rule: UpdateRule, learning_rate: float, member: int, is_draft: bool) -> None:
+        if self._open_batches:  # A draft that was not wanted.
+            self._finish(close=False)
         self._keep_sharing()
+        (n_batches, batch_size), (room, room_size) = batches.actions.shape, self._room
+        if n_batches > room or batch_size != room_size:
+            self._make_round(n_batches, batch_size)
+        rounds.fill(self.round, batches)
         adam = self.policy.optimizer.param_groups[0]
-        observations, actions, returns, discounts, next_observations, weights = batches
-        update: Any = kernels.update  # mypy cannot count the arguments of unpacked tuples.
-        return UpdateResult(
-            *update(
-                self.state,
-                self._steps,
-                member,
-                *self.architecture,
-                np.ascontiguousarray(observations, np.float32),
-                actions,
-                returns,
-                discounts,
-                np.ascontiguousarray(next_observations, np.float32),
-                weights,
-                *rule,
-                float(adam["lr"]),
-                *adam["betas"],
-                adam["eps"],
-                float(adam["weight_decay"]),
-                self._scratch_for(actions.shape[1]),
-            )
+        self._post(
+            n_batches, (*rule, learning_rate, *adam["betas"], adam["eps"], adam["weight_decay"], member, is_draft)
         )
+        self._open_batches = n_batches
+        if self.helper:
+            self.helper.call(self._serve)
+
+    def _finish(self, close: bool) -> None:
+        self._open_batches = 0
+        self._work(rounds.PATIENCE if self.helper and not self.helper.resting else 0, close, 0)
+
+    def _make_round(self, n_batches: int, batch_size: int) -> None:
+        self._room = n_batches, batch_size
+        self.round = rounds.empty_round(
+            self.architecture, self.state, self._steps, self._room, self.lanes_for(batch_size)
+        )
+        self._post = bound(rounds.post, self.round, then=(0, (0.0,) * len(rounds.SETTINGS)))
+        self._work = bound(rounds.work, self.round, self.architecture, 1, then=(0, False, 0))
+        self._serve = bound(rounds.work, self.round, self.architecture, 0, rounds.PATIENCE, False, then=(0,))
 
     def greedy_actions(self, observations: Any) -> np.ndarray:
         if self._tensors[0].data_ptr() != self._addresses[0]:
@@ -90,7 +119,7 @@ class FastLearner:
 
     def _scratch_for(self, n_samples: int) -> np.ndarray:
         if n_samples not in self._scratch:
-            self._scratch[n_samples] = _aligned_zeros(4, self.architecture.sizes.sum(), n_samples)
+            self._scratch[n_samples] = aligned_zeros(4, self.architecture.sizes.sum(), n_samples)
         return self._scratch[n_samples]
 
     def _keep_sharing(self) -> None:

@@ -6,6 +6,7 @@ Weights lie in one flat array in torch's order: each layer's matrix, then its bi
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -160,29 +161,30 @@ def _backward(
 
 
 @compiled
-def _adam_step(
+def sum_of_squares(values: np.ndarray) -> float:
+    total = ZERO
+    for i in range(len(values)):
+        total += values[i] * values[i]
+    return total  # type: ignore[return-value]
+
+
+@compiled
+def adam_step(
     weights: np.ndarray,
     gradient: np.ndarray,
     first_moments: np.ndarray,
     second_moments: np.ndarray,
     step: float,
-    learning_rate: float,
-    beta1: float,
-    beta2: float,
-    eps: float,
-    weight_decay: float,
-    max_grad_norm: float,
-) -> float:
-    """Clip and step as ``clip_grad_norm_`` and ``torch.optim.AdamW`` do. Give the norm before clipping."""
-    squares = ZERO
-    for i in range(len(gradient)):
-        squares += gradient[i] * gradient[i]
-    norm = math.sqrt(squares)
-    clip = np.float32(min(1.0, max_grad_norm / (norm + 1e-6)))
+    norm: float,
+    settings: Any,
+) -> None:
+    """Clip a gradient of this norm and step, as ``clip_grad_norm_`` and ``torch.optim.AdamW`` do."""
+    learning_rate, beta1, beta2 = settings.learning_rate, settings.beta1, settings.beta2
+    clip = np.float32(min(1.0, settings.max_grad_norm / (norm + 1e-6)))
     rate1, rate2, keep2 = np.float32(1 - beta1), np.float32(1 - beta2), np.float32(beta2)
     step_size = np.float32(learning_rate / (1 - beta1**step))
-    correction, margin = np.float32(1 / math.sqrt(1 - beta2**step)), np.float32(eps)
-    shrink = np.float32(1 - learning_rate * weight_decay)
+    correction, margin = np.float32(1 / math.sqrt(1 - beta2**step)), np.float32(settings.eps)
+    shrink = np.float32(1 - learning_rate * settings.weight_decay)
     for i in range(len(weights)):
         slope = gradient[i] * clip
         first = first_moments[i] + rate1 * (slope - first_moments[i])
@@ -190,7 +192,6 @@ def _adam_step(
         first_moments[i] = first = ZERO if abs(first) < NEGLIGIBLE else first
         second_moments[i] = second = ZERO if second < NEGLIGIBLE else second
         weights[i] = shrink * weights[i] - step_size * first / (np.sqrt(second) * correction + margin)
-    return norm
 
 
 @compiled
@@ -237,88 +238,51 @@ def greedy_actions(
 
 
 @compiled
-def update(
-    state: np.ndarray,
-    steps: np.ndarray,
-    member: int,
-    sizes: np.ndarray,
-    input_scale: np.ndarray,
-    head: np.ndarray,
-    activation: int,
-    layer_norm: bool,
-    observations: np.ndarray,
-    actions: np.ndarray,
-    returns: np.ndarray,
-    discounts: np.ndarray,
-    next_observations: np.ndarray,
-    sample_weights: np.ndarray,
-    double_q: bool,
-    huber: bool,
-    max_grad_norm: float,
-    tau: float,
-    advantage_learning: float,
-    learning_rate: float,
-    beta1: float,
-    beta2: float,
-    eps: float,
-    weight_decay: float,
+def loss_gradient(
+    online: np.ndarray,
+    valuer: np.ndarray,
+    architecture: Any,
+    samples: Any,
+    batch_size: int,
+    settings: Any,
     scratch: np.ndarray,
-) -> tuple[float, float, float, float, np.ndarray]:
+    values: np.ndarray,
+    gradient: np.ndarray,
+    td_errors: np.ndarray,
+) -> tuple[float, float, float]:
     """
-    Make one update for each batch, and give the fields of an ``UpdateResult``.
+    Fill in these samples' share of a batch's ``gradient``. Give the sums of their losses, Q-values and TD errors.
 
-    :param state: (online, target, gradient, first moment or second moment; member; weight)
-    :param steps: Adam's step count for each member's tensors
+    :param valuer: the weights that value the next observations
+    :param samples: the fields of ``Batches``, without the first axis
     """
-    online, target, gradient = state[0, member], state[1, member], state[2, member]
-    valuer = state[1, (member + 1) % state.shape[1]]
-    n_batches, n_samples = actions.shape
+    sizes, input_scale, head, activation, layer_norm = architecture
+    now, actions, returns, discounts, later, sample_weights = samples
+    target_values, q_values, choosing_values = values[0], values[1], values[2 if settings.double_q else 0]
+    _forward(valuer, sizes, input_scale, head, activation, layer_norm, later, scratch, target_values)
+    if settings.double_q:
+        _forward(online, sizes, input_scale, head, activation, layer_norm, later, scratch, choosing_values)
+    _forward(online, sizes, input_scale, head, activation, layer_norm, now, scratch, q_values)
     output_deltas = scratch[3, scratch.shape[1] - sizes[-1] :]
-    values = np.empty((3, len(head), n_samples), np.float32)
-    target_values, q_values, choosing_values = values[0], values[1], values[2 if double_q else 0]
-    td_errors = np.empty(actions.shape, np.float32)
-    loss = q_sum = error_sum = norm_sum = 0.0
-    for batch in range(n_batches):
-        now, later = observations[batch], next_observations[batch]
-        _forward(valuer, sizes, input_scale, head, activation, layer_norm, later, scratch, target_values)
-        if double_q:
-            _forward(online, sizes, input_scale, head, activation, layer_norm, later, scratch, choosing_values)
-        _forward(online, sizes, input_scale, head, activation, layer_norm, now, scratch, q_values)
-        for k in range(n_samples):
-            action, weight = actions[batch, k], sample_weights[batch, k]
-            wanted = returns[batch, k] + discounts[batch, k] * target_values[_best_action(choosing_values, k), k]
-            wanted += np.float32(advantage_learning) * (q_values[action, k] - q_values[_best_action(q_values, k), k])
-            error = q_values[action, k] - wanted
-            size = abs(error)
-            if not huber:
-                sample_loss, slope = error * error, error + error
-            elif size < 1:
-                sample_loss, slope = np.float32(0.5) * error * error, error
-            else:
-                sample_loss, slope = size - np.float32(0.5), error / size
-            for output in range(sizes[-1]):
-                output_deltas[output, k] = weight * slope / np.float32(n_samples) * head[action, output]
-            td_errors[batch, k] = size
-            loss += weight * sample_loss
-            q_sum += q_values[action, k]
-            error_sum += size
-        _backward(online, sizes, activation, layer_norm, scratch, gradient)
-        for i in range(steps.shape[1]):
-            steps[member, i] += ONE
-        step = np.float64(steps[member, 0])
-        norm_sum += _adam_step(
-            online,
-            gradient,
-            state[3, member],
-            state[4, member],
-            step,
-            learning_rate,
-            beta1,
-            beta2,
-            eps,
-            weight_decay,
-            max_grad_norm,
-        )
-        if tau > 0:
-            move_target(online, target, tau)
-    return loss / actions.size, q_sum / actions.size, error_sum / actions.size, norm_sum / n_batches, td_errors
+    huber, advantage_learning = settings.huber, np.float32(settings.advantage_learning)
+    loss = q_sum = error_sum = 0.0
+    for k in range(len(actions)):
+        action, weight = actions[k], sample_weights[k]
+        wanted = returns[k] + discounts[k] * target_values[_best_action(choosing_values, k), k]
+        wanted += advantage_learning * (q_values[action, k] - q_values[_best_action(q_values, k), k])
+        error = q_values[action, k] - wanted
+        size = abs(error)
+        if not huber:
+            sample_loss, slope = error * error, error + error
+        elif size < 1:
+            sample_loss, slope = np.float32(0.5) * error * error, error
+        else:
+            sample_loss, slope = size - np.float32(0.5), error / size
+        for output in range(sizes[-1]):
+            output_deltas[output, k] = weight * slope / np.float32(batch_size) * head[action, output]
+        td_errors[k] = size
+        loss += weight * sample_loss
+        q_sum += q_values[action, k]
+        error_sum += size
+    _backward(online, sizes, activation, layer_norm, scratch, gradient)
+    return loss, q_sum, error_sum

@@ -1,15 +1,18 @@
-"""How many cores a training run uses."""
+"""How a training run uses more than one core."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 
 import scipy.linalg.cython_blas  # noqa: F401  Numba calls this BLAS, which must be loaded to be limited.
 import torch as th
-from stable_baselines3.dqn.policies import DQNPolicy
 from threadpoolctl import ThreadpoolController
 
-# Multiply-adds in one forward pass over a batch that make one more thread worth its hand-overs.
+from sb3_lander.learners.fast_learner import FastLearner
+from sb3_lander.learners.helper import Helper
+from sb3_lander.learners.learner import Learner
+
+# Multiply-adds in one forward pass over a batch that make one more BLAS thread worth its hand-overs.
 WORK_PER_THREAD = 3_000_000
 
 
@@ -19,17 +22,24 @@ def _thread_pools() -> ThreadpoolController:
 
 
 @contextmanager
-def threads_for(policy: DQNPolicy, batch_size: int, compiled: bool) -> Iterator[None]:
-    """Give BLAS the threads that this size of update can use, up to torch's limit (the zoo's ``--num-threads``)."""
-    if not compiled:
-        yield
+def threads_for(learner: Learner, batch_size: int, drafting: bool) -> Iterator[Helper | None]:
+    """
+    Give the compiled learner a helper, or else the BLAS threads that it can use, within torch's limit.
+
+    :param drafting: updates will be made ahead, while the envs step
+    """
+    if not isinstance(learner, FastLearner):
+        yield None
         return
-    limit = th.get_num_threads()
-    work = batch_size * sum(weight.numel() for weight in policy.q_net.parameters())
-    # Torch only plays evaluation episodes meanwhile, and its idle threads would spin on the cores that BLAS needs.
-    th.set_num_threads(1)
-    try:
-        with _thread_pools().limit(limits=min(max(work // WORK_PER_THREAD, 1), limit), user_api="blas"):
-            yield
-    finally:
-        th.set_num_threads(limit)
+    limit = th.get_num_threads()  # The zoo's --num-threads.
+    helped = limit > 1 and (drafting or learner.lanes_for(batch_size) == 2)
+    blas_threads = 1 if helped else min(max(batch_size * learner.n_weights // WORK_PER_THREAD, 1), limit)
+    with ExitStack() as stack:
+        # Torch only plays evaluation episodes meanwhile, and its idle threads would spin on the cores.
+        th.set_num_threads(1)
+        stack.callback(th.set_num_threads, limit)
+        stack.enter_context(_thread_pools().limit(limits=blas_threads, user_api="blas"))
+        if helped:
+            learner.helper = stack.enter_context(closing(Helper()))
+            stack.callback(setattr, learner, "helper", None)
+        yield learner.helper

@@ -6,6 +6,15 @@ from sb3_lander.jit import compiled
 
 
 @compiled
+def slots_from(uniforms: np.ndarray, n_slots: int, part: int, parts: int) -> np.ndarray:
+    """Turn numbers below 1 into slots of one part. ``Generator.integers`` spends longer on its arguments."""
+    slots, available = np.empty(uniforms.size, np.int64), len(range(part, n_slots, parts))
+    for k, uniform in enumerate(uniforms.ravel()):
+        slots[k] = int(uniform * available) * parts + part
+    return slots.reshape(uniforms.shape)
+
+
+@compiled
 def follow_steps(
     slots: np.ndarray,
     actions: np.ndarray,
@@ -23,36 +32,37 @@ def follow_steps(
 
     It ends early with its episode or at the newest row.
     """
-    n_batches, batch_size = slots.shape
-    n_rows, n_envs = rewards.shape
-    taken, last_slots = np.empty(slots.shape, np.int64), np.empty(slots.shape, np.int64)
-    returns, discounts = np.empty(slots.shape, np.float32), np.empty(slots.shape, np.float32)
-    for batch in range(n_batches):
-        for sample in range(batch_size):
-            start = slots[batch, sample] // n_envs
-            env = slots[batch, sample] - start * n_envs
-            row, total, discount = start, 0.0, 1.0
-            for step in range(n_steps):
-                total += discount * min(max(rewards[row, env] * reward_scale, -reward_limit), reward_limit)
-                discount *= gamma
-                if step == n_steps - 1 or dones[row, env] or row == newest_row:
-                    break
-                row = row + 1 if row + 1 < n_rows else 0
-            taken[batch, sample], last_slots[batch, sample] = actions[start, env, 0], row * n_envs + env
-            returns[batch, sample] = total
-            discounts[batch, sample] = 0.0 if dones[row, env] and not timeouts[row, env] else discount
-    return taken, returns, discounts, last_slots
+    n_envs, n_slots, newest = rewards.shape[1], rewards.size, newest_row * rewards.shape[1]
+    starts, actions, rewards = slots.ravel(), actions.ravel(), rewards.ravel()
+    dones, timeouts = dones.ravel(), timeouts.ravel()
+    taken, last_slots = np.empty(slots.size, np.int64), np.empty(slots.size, np.int64)
+    returns, discounts = np.empty(slots.size, np.float32), np.empty(slots.size, np.float32)
+    # A short loop first lets the processor wait for many cache misses at once.
+    for k, slot in enumerate(starts):
+        taken[k], returns[k], discounts[k] = actions[slot], rewards[slot], dones[slot]
+    for k, slot in enumerate(starts):
+        total, discount = 0.0, 1.0
+        for step in range(n_steps):
+            total += discount * min(max(rewards[slot] * reward_scale, -reward_limit), reward_limit)
+            discount *= gamma
+            if step == n_steps - 1 or dones[slot] or newest <= slot < newest + n_envs:
+                break
+            slot += n_envs if slot + n_envs < n_slots else n_envs - n_slots
+        last_slots[k], returns[k] = slot, total
+        discounts[k] = 0.0 if dones[slot] and not timeouts[slot] else discount
+    shape = slots.shape
+    return taken.reshape(shape), returns.reshape(shape), discounts.reshape(shape), last_slots.reshape(shape)
 
 
 @compiled
-def states_at(stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    flat = stored.reshape(-1, stored.shape[2])
-    states = np.empty((*slots.shape, stored.shape[2]), np.float32)
-    for batch in range(slots.shape[0]):
-        for sample in range(slots.shape[1]):
-            for i in range(stored.shape[2]):
-                states[batch, sample, i] = flat[slots[batch, sample], i]
-    return states
+def batches_clear_of(slots: np.ndarray, first_row: int, count: int, n_rows: int, n_envs: int) -> int:
+    """Count the batches before the first that has a slot in the ``count`` rows from ``first_row``, which wrap round."""
+    start, stop = first_row * n_envs, (first_row + count) * n_envs
+    for batch in range(len(slots)):
+        for slot in slots[batch]:
+            if start <= slot < stop or slot < stop - n_rows * n_envs:
+                return batch
+    return len(slots)
 
 
 @compiled

@@ -13,7 +13,13 @@ from sb3_lander.replay.batches import Batches
 from sb3_lander.replay.reflections import Reflections
 
 FORMAT_VERSION = 1
+SAMPLES_PER_DRAW = 8192
 _ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
+
+
+def batches_per_draw(batch_size: int) -> int:
+    """Keeping to this bounds the memory of one draw, however many gradient steps are asked for."""
+    return max(SAMPLES_PER_DRAW // batch_size, 1)
 
 
 class Replay(ReplayBuffer):
@@ -51,14 +57,16 @@ class Replay(ReplayBuffer):
         part: int = 0,
         mirror: Reflections | None = None,
         normalizer: VecNormalize | None = None,
+        rows_ahead: int = 0,
     ) -> Batches:
         """
         :param shape: the number of batches and their size
         :param part: the set of slots to draw from
         :param mirror: reflects some of the samples
         :param normalizer: scales observations and rewards by its current statistics
+        :param rows_ahead: draw as if this many more rows were stored, but end before a batch that needs one
         """
-        slots, weights = self._choose(rng, shape, part)
+        slots, weights = self._choose(rng, shape, part, rows_ahead)
         reward_scale, reward_limit = 1.0, math.inf
         if normalizer is not None and normalizer.norm_reward:
             reward_scale = 1 / math.sqrt(normalizer.ret_rms.var + normalizer.epsilon)
@@ -69,12 +77,17 @@ class Replay(ReplayBuffer):
             self.rewards,
             self.dones,
             self.timeouts,
-            (self.pos - 1) % self.buffer_size,
+            (self.pos + rows_ahead - 1) % self.buffer_size,
             n_steps,
             gamma,
             reward_scale,
             reward_limit,
         )
+        if rows_ahead:
+            known = kernels.batches_clear_of(last_slots, self.pos, rows_ahead, self.buffer_size, self.n_envs)
+            if known < len(slots):
+                fields = slots, last_slots, actions, returns, discounts, weights
+                slots, last_slots, actions, returns, discounts, weights = (field[:known] for field in fields)
         first = self.observations_at(self.observations, slots)
         last = self.observations_at(self.next_observations, last_slots)
         if mirror:
@@ -86,15 +99,15 @@ class Replay(ReplayBuffer):
         return Batches(first, actions, returns, discounts, last, weights)
 
     def observations_at(self, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
-        return kernels.states_at(stored, slots)
+        return stored.reshape(-1, stored.shape[2]).take(slots, 0).astype(np.float32, copy=False)
 
-    def _choose(self, rng: np.random.Generator, shape: tuple[int, int], part: int) -> tuple[np.ndarray, np.ndarray]:
+    def _choose(
+        self, rng: np.random.Generator, shape: tuple[int, int], part: int, rows_ahead: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         if self._unit_weights.shape != shape:
             self._unit_weights = np.ones(shape, np.float32)
-        available = len(range(part, self.size() * self.n_envs, self.parts))
-        # Generator.integers spends longer on its arguments than on a batch.
-        slots = (rng.random(shape) * available).astype(np.int64)
-        return slots if self.parts == 1 else slots * self.parts + part, self._unit_weights
+        n_slots = min(self.size() + rows_ahead, self.buffer_size) * self.n_envs
+        return kernels.slots_from(rng.random(shape), n_slots, part, self.parts), self._unit_weights
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the rows not yet filled, so that a checkpoint's size follows what is stored."""

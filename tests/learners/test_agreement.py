@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch as th
 
-from sb3_lander.learners.fast_learner import GRADIENT, FastLearner
+from sb3_lander.learners.fast_learner import FastLearner
 from sb3_lander.learners.learner import UpdateRule
 from sb3_lander.learners.torch_learner import TorchLearner, td_targets
 from sb3_lander.policies import DuelingPolicy, MlpPolicy
@@ -32,6 +32,7 @@ OPTIONS = {
     "twin": dict(twin=True, double_q=True, tau=0.2),
     "weighted": dict(weighted=True),
     "one_sample": dict(batch_size=1, layer_norm=True),
+    "halved": dict(net_arch=[250, 201], batch_size=128, layer_norm=True, max_grad_norm=0.5, tau=0.1, weighted=True),
     "all": dict(
         policy=DuelingPolicy, layer_norm=True, activation_fn=th.nn.Tanh, value_scale=3, weighted=True,
         huber=False, double_q=True, max_grad_norm=1.0, tau=0.05, advantage_learning=0.5,
@@ -68,8 +69,12 @@ def one_update_gaps(options, spoil=lambda batches: batches):
     (fast, batches, rule), (slow, _, _) = (build(options, each, 1) for each in (FastLearner, TorchLearner))
     ours, theirs = fast.update(spoil(batches), rule), slow.update(batches, rule)
     expected = th.cat([weight.grad.ravel() for weight in members_of(slow.policy.q_net)[0].parameters()]).numpy()
-    gradient = fast.state[GRADIENT, 0] * min(1, rule.max_grad_norm / (ours.grad_norm + 1e-6))
+    # After a first step, Adam's first moment is a multiple of the clipped gradient.
+    adam = fast.policy.optimizer
+    moments = [adam.state[weight]["exp_avg"].ravel() for weight in members_of(fast.policy.q_net)[0].parameters()]
+    gradient = th.cat(moments).numpy() / (1 - adam.param_groups[0]["betas"][0])
     pairs = [(gradient, expected), (ours.loss, theirs.loss), (ours.td_errors, theirs.td_errors)]
+    pairs += [(ours.grad_norm, theirs.grad_norm), (ours.td_error, theirs.td_error)]
     return max(np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs)
 
 
@@ -94,6 +99,10 @@ def drift_ratio(options, **spoiling):
 def test_one_update_and_a_hundred_agree(options):
     assert one_update_gaps(options) < 1e-5
     assert drift_ratio(options) < 10
+
+
+def test_the_halved_case_is_halved():
+    assert build(OPTIONS["halved"], FastLearner, 1)[0].lanes_for(128) == 2
 
 
 def test_a_slightly_wrong_target_fails_both_measures():

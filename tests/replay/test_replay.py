@@ -45,6 +45,20 @@ def test_n_step_transitions_equal_a_naive_walk(cls, seed):
         assert discount == pytest.approx(0 if path[-1][3] and not path[-1][4] else 0.9 ** len(path))
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_a_draw_ahead_is_the_longest_start_of_the_later_draw_that_is_already_stored(seed):
+    limits = [[5, 1, 1, 1, 1], [60, 4, 150, 5, 7]]
+    rows, n_envs, steps, n_steps, ahead = np.random.default_rng(seed).integers(*limits).tolist()
+    options = dict(shape=(6, 2), gamma=0.9, n_steps=n_steps)
+    (early, _), (late, log) = (filled(Replay, np.random.default_rng(0), rows, n_envs, steps + n) for n in (0, ahead))
+    drafted = early.draw(np.random.default_rng(seed), rows_ahead=ahead, **options)
+    real = late.draw(np.random.default_rng(seed), **options)
+    new = {each[2].tobytes() for transitions in log for each in transitions[steps:]}
+    needs_new = [any(last.tobytes() in new for last in batch) for batch in real.next_observations]
+    for ours, theirs in zip(drafted, real, strict=True):
+        assert np.array_equal(ours, theirs[: [*needs_new, True].index(True)])
+
+
 def test_no_return_runs_across_a_reset_and_the_cut_still_bootstraps():
     buffer = Replay(10, spaces.Box(-9, 9, (1,)), spaces.Discrete(2), "cpu")
     for reward in (1, 100):

@@ -1,0 +1,155 @@
+"""A second thread changes the speed, and nothing else."""
+
+import copy
+import threading
+import time
+
+import numpy as np
+import pytest
+import torch as th
+from stable_baselines3.common.callbacks import BaseCallback, EvalCallback, StopTrainingOnMaxEpisodes
+from stable_baselines3.common.env_util import make_vec_env
+
+from sb3_lander.callbacks.records import PeriodicModels
+from sb3_lander.dqn.dqn import DQN
+from sb3_lander.errors import NotFiniteError
+from sb3_lander.learners import helper
+from sb3_lander.learners.fast_learner import FastLearner
+from tests.helpers import Spoiled, small_model, weights_of
+
+RUNS = {
+    "hard_target": dict(target_update_interval=50, learning_rate="lin_1e-3"),
+    "soft_target": dict(tau_per_update=0.1, n_steps=3, mirror=True, double_q=True, gradient_steps=4, train_freq=1),
+    "wrapping_buffer": dict(buffer_size=300, gradient_steps=-1, train_freq=2),
+    "halves_too": dict(n_envs=8, width=512, batch_size=64, learning_starts=500),
+}
+
+
+@pytest.fixture
+def drafts_used(monkeypatch):
+    """Keep the helper at work on a busy machine, and count the drafts that became real."""
+    monkeypatch.setattr(helper, "FEWEST_CORES", 0)
+    used, complete = [], FastLearner.complete
+
+    def counting(learner):
+        used.extend([1] * int(learner.round.settings["is_draft"][0]))
+        return complete(learner)
+
+    monkeypatch.setattr(FastLearner, "complete", counting)
+    return used
+
+
+def model_on(threads, n_envs=2, width=640, **changes):
+    th.set_num_threads(1)
+    network = dict(net_arch=[width, 200 if n_envs == 8 else 16])
+    settings = {"batch_size": 24, "policy_kwargs": network, **changes}
+    model = small_model(make_vec_env("LunarLander-v2", n_envs), **settings)
+    th.set_num_threads(threads)
+    return model
+
+
+def whole_state(model):
+    adam = [value.numpy().tobytes() for each in model.policy.optimizer.state.values() for value in each.values()]
+    return weights_of(model).tobytes(), adam, model._n_updates, model._replay_rng.random()
+
+
+@pytest.mark.parametrize("settings", RUNS.values(), ids=RUNS)
+def test_drafts_give_the_same_bits(settings, drafts_used):
+    alone = model_on(1, **settings).learn(1500)
+    assert not drafts_used
+    helped = model_on(2, **settings).learn(1500)
+    assert drafts_used
+    assert whole_state(helped) == whole_state(alone)
+    assert helped.logger.name_to_value["train/loss"] == pytest.approx(alone.logger.name_to_value["train/loss"])
+
+
+def test_halves_give_the_same_bits(drafts_used):
+    models = [model_on(n, n_envs=8, width=512, batch_size=64, prioritized=True).learn(600) for n in (1, 2)]
+    assert models[0]._learner.lanes_for(64) == 2 and not drafts_used
+    assert whole_state(models[0]) == whole_state(models[1])
+
+
+def test_callbacks_never_see_a_draft_and_a_stop_discards_it(drafts_used):
+    def run(threads):
+        model, saver = model_on(threads), PeriodicModels(str(threads), every_steps=402)
+        model.learn(5000, [saver, StopTrainingOnMaxEpisodes(5)]).learn(200, reset_num_timesteps=False)
+        return whole_state(model), weights_of(DQN.load(f"{threads}/rl_model_804_steps.zip")).tobytes()
+
+    assert run(1) == run(2)
+    assert drafts_used
+
+
+class Meddler(BaseCallback):
+    def _on_step(self):
+        self.model.q_net.q_net[0].bias.data *= 0.9
+        self.model.replay_buffer.rewards *= 0.99
+        return True
+
+
+@pytest.mark.parametrize(
+    "meddler",
+    [
+        Meddler,
+        lambda: lambda local, _: local["self"].q_net.q_net[0].bias.data.mul_(0.9) is not None,
+        lambda: [EvalCallback(make_vec_env("LunarLander-v2"), None, Meddler(), 1, eval_freq=150, verbose=0)],
+    ],
+    ids=["class", "function", "nested"],
+)
+def test_what_a_users_callback_changes_is_kept(meddler, drafts_used):
+    assert whole_state(model_on(1).learn(600, meddler())) == whole_state(model_on(2).learn(600, meddler()))
+    assert not drafts_used
+
+
+def test_a_schedule_that_cannot_be_foreseen_is_obeyed(drafts_used):
+    def run(threads):
+        model = model_on(threads)
+        model.lr_schedule = lambda _: 1e-3 / (1 + model._episode_num)
+        return whole_state(model.learn(1500))
+
+    assert run(1) == run(2)
+    assert drafts_used
+
+
+def test_a_failed_run_leaves_no_thread_and_a_running_model_can_be_copied():
+    copies = []
+
+    def keep_a_copy(local, _):
+        copies[:] = [copy.deepcopy(local["self"]._learner), local["self"]._learner.helper]
+        return True
+
+    env = make_vec_env("LunarLander-v2", wrapper_class=Spoiled, wrapper_kwargs=dict(at=60))
+    model = small_model(env, batch_size=128, policy_kwargs=dict(net_arch=[256, 256]))
+    th.set_num_threads(2)
+    with pytest.raises(NotFiniteError):
+        model.learn(100, keep_a_copy)
+    assert copies[1] and np.array_equal(weights_of(copies[0]), weights_of(model))
+    assert th.get_num_threads() == 2 and not any("sb3_lander" in each.name for each in threading.enumerate())
+
+
+@pytest.mark.parametrize(("cores", "rests"), [(2.0, False), (1.3, True)])
+def test_the_helper_stands_back_when_the_process_gets_too_few_cores(cores, rests, monkeypatch):
+    class Clock:
+        now = 0.0
+
+        def perf_counter(self):
+            return self.now
+
+        def process_time(self):
+            return cores * self.now
+
+    clock, third_stint = Clock(), threading.Event()
+
+    def serve(stint):
+        clock.now += 1
+        if clock.now >= 3:
+            third_stint.set()
+        return stint
+
+    monkeypatch.setattr(helper, "time", clock)
+    monkeypatch.setattr(helper, "SHORTEST_REST", 600)
+    worker = helper.Helper()
+    worker.call(serve)
+    while not (worker.resting or third_stint.is_set()):
+        time.sleep(0.001)
+    assert worker.resting == rests
+    worker.close()
