@@ -47,7 +47,7 @@ def make_env(work: Work) -> Any:
 
 
 def time_learning(name: str, work: Work, seconds: float) -> tuple[float, float]:
-    """Give the microseconds for each env step of ``learn()``, and for the same VecEnv alone on the same actions."""
+    """Give the microseconds for each env step of ``learn()``, and for our floor: the VecEnv and the arithmetic."""
     cls = __import__({"ours": "sb3_lander", "stock": "stable_baselines3", "sbx": "sbx"}[name]).DQN
     # SBX makes both layers as wide as the first, so it gets the same number of weights in a square.
     layers = [round((work.layers[0] * work.layers[1]) ** 0.5)] * 2 if name == "sbx" else list(work.layers)
@@ -68,12 +68,16 @@ def time_learning(name: str, work: Work, seconds: float) -> tuple[float, float]:
     learning, env = timed(steps), make_env(work)
     if name != "ours":
         return 1e6 * learning, 0.0
+    from sb3_lander.dqn.stepping import lean_steps
+
     actions = list(model.replay_buffer.actions[: model.replay_buffer.pos, :, 0])
     env.reset()
-    started = time.perf_counter()
-    for each in actions:
-        env.step(each)
-    return 1e6 * learning, 1e6 * (time.perf_counter() - started) / model.num_timesteps
+    with lean_steps(env):  # As in learn(), which makes the floor lower.
+        started = time.perf_counter()
+        for each in actions:
+            env.step(each)
+        stepping = (time.perf_counter() - started) / model.num_timesteps
+    return 1e6 * learning, 1e6 * (stepping + work.flops_per_step() / blas_flops_per_second())
 
 
 def main() -> None:
@@ -101,7 +105,7 @@ def main() -> None:
         typical = {key: statistics.median(each[key][0] for each in rounds) for key in workers}
         best = {name: min((key for key in workers if key[0] == name), key=typical.__getitem__) for name, _ in workers}
         ours = best["ours"]
-        floors = [each[ours][1] + work.flops_per_step() / rates[ours[1]] for each in rounds]
+        floors = [each[ours][1] for each in rounds]
         cells = [str(work), f"{typical[ours]:.0f} ({ours[1]})"]
         cells += [spread([each[best[peer]][0] / each[ours][0] for each in rounds]) for peer in peers]
         cells += [

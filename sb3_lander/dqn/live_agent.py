@@ -11,11 +11,17 @@ from stable_baselines3 import DQN
 
 from sb3_lander.analysis.agent import Agent
 from sb3_lander.analysis.history import History
+from sb3_lander.analysis.play import LOCKSTEP
 from sb3_lander.dqn.envs import env_maker, stages_of
+from sb3_lander.learners.fast_learner import FastLearner
 
 
 def agent_of(model: DQN) -> Agent:
+    learner = vars(model).get("_learner")
+
     def values(inputs: Any) -> np.ndarray:
+        if isinstance(learner, FastLearner) and len(inputs) <= LOCKSTEP:  # It keeps memory for each size of batch.
+            return learner.values(inputs)
         model.policy.set_training_mode(False)
         with th.no_grad():
             return model.policy.q_net(model.policy.obs_to_tensor(inputs)[0]).cpu().numpy()

@@ -1,6 +1,7 @@
 """The compiled learner: MLPs on the CPU."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ class FastLearner:
         self.state = aligned_zeros(4, len(self._members), self.n_weights)
         self._steps = np.zeros((len(self._members), len(shapes)), np.float32)
         self._online = self.state[ONLINE]
-        self._scratch: dict[int, np.ndarray] = {}
+        self._forwards: dict[tuple[int, ...], Callable[[np.ndarray], np.ndarray]] = {}
         self.helper: Helper | None = None
         self._open_batches = 0  # In a round that was posted and is not yet over.
         self._room = (0, 0)
@@ -101,26 +102,27 @@ class FastLearner:
         self._work = bound(rounds.work, self.round, self.architecture, 1, then=(0, False, 0))
         self._serve = bound(rounds.work, self.round, self.architecture, 0, rounds.PATIENCE, False, then=(0,))
 
-    def greedy_actions(self, observations: Any) -> np.ndarray:
+    def values(self, observations: Any) -> np.ndarray:
+        """Give the Q-values of a few observations, several times as fast as torch."""
         if self._tensors[0].data_ptr() != self._addresses[0]:
             self._share_memory()
         observations = np.ascontiguousarray(observations, np.float32)
-        if observations.shape[1:] != self.architecture.input_scale.shape:  # The kernels do not check bounds.
-            raise ValueError(
-                f"Expected observations of {self.architecture.sizes[0]} numbers, not {observations.shape}."
-            )
-        return kernels.greedy_actions(
-            self._online, *self.architecture, observations, self._scratch_for(len(observations))
-        )
+        forward = self._forwards.get(observations.shape) or self._make_forward(observations.shape)
+        return forward(observations).T
+
+    def greedy_actions(self, observations: Any) -> np.ndarray:
+        return self.values(observations).argmax(1)
 
     def move_target(self, tau: float) -> None:
         self._keep_sharing()
         kernels.move_target(self._online.ravel(), self.state[TARGET].ravel(), float(tau))
 
-    def _scratch_for(self, n_samples: int) -> np.ndarray:
-        if n_samples not in self._scratch:
-            self._scratch[n_samples] = aligned_zeros(4, self.architecture.sizes.sum(), n_samples)
-        return self._scratch[n_samples]
+    def _make_forward(self, shape: tuple[int, ...]) -> Callable[[np.ndarray], np.ndarray]:
+        if shape[1:] != self.architecture.input_scale.shape:  # The kernels do not check bounds.
+            raise ValueError(f"Expected observations of {self.architecture.sizes[0]} numbers, not {shape}.")
+        fixed = self._online, self.architecture, aligned_zeros(4, self.architecture.sizes.sum(), shape[0])
+        self._forwards[shape] = bound(kernels.action_values, *fixed, then=(np.zeros(shape, np.float32),))
+        return self._forwards[shape]
 
     def _keep_sharing(self) -> None:
         """Loading the optimizer, or ``load_from_vector``, swaps torch's tensors for new ones: take those in."""

@@ -211,30 +211,18 @@ def move_target(online: np.ndarray, target: np.ndarray, tau: float) -> None:
 
 
 @compiled
-def greedy_actions(
-    online: np.ndarray,
-    sizes: np.ndarray,
-    input_scale: np.ndarray,
-    head: np.ndarray,
-    activation: int,
-    layer_norm: bool,
-    observations: np.ndarray,
-    scratch: np.ndarray,
-) -> np.ndarray:
-    """Choose by the sum of the Q-values of the networks in ``online``, which has one to a row."""
-    n_samples = len(observations)
-    q_values = np.empty((2, len(head), n_samples), np.float32)
+def action_values(online: np.ndarray, architecture: Any, scratch: np.ndarray, observations: np.ndarray) -> np.ndarray:
+    """Give the mean Q-values (action, sample) of the one or two networks in ``online``, which has one to a row."""
+    sizes, input_scale, head, activation, layer_norm = architecture
+    q_values = np.empty((2, len(head), len(observations)), np.float32)
     for member in range(len(online)):
         _forward(
             online[member], sizes, input_scale, head, activation, layer_norm, observations, scratch, q_values[member]
         )
-    actions = np.empty(n_samples, np.int64)
-    for k in range(n_samples):
-        if len(online) == 2:
-            for action in range(len(head)):
-                q_values[0, action, k] += q_values[1, action, k]
-        actions[k] = _best_action(q_values[0], k)
-    return actions
+    for action in range(len(head) if len(online) == 2 else 0):
+        for k in range(len(observations)):
+            q_values[0, action, k] = (q_values[0, action, k] + q_values[1, action, k]) * np.float32(0.5)
+    return q_values[0]
 
 
 @compiled

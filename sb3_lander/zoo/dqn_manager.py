@@ -1,6 +1,5 @@
 """The zoo's manager for our DQN runs. It maps the zoo's flags onto ``experiments``, which does the work."""
 
-import gc
 import shlex
 import sys
 from contextlib import ExitStack, closing, suppress
@@ -53,7 +52,6 @@ class DqnManager(Manager):
     interrupted = False
 
     def setup_experiment(self) -> tuple[Any, dict[str, Any]] | None:
-        gc.freeze()  # Otherwise each full collection, and the exit, walks every object that torch and the zoo imported.
         with exit_with_message():
             count(1)("--eval-episodes", self.n_eval_episodes)
             self.recipe = self._read_recipe()

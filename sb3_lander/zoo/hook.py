@@ -4,8 +4,11 @@ Every change that is made to the zoo.
 ``train.py`` binds its names before ``--gym-packages`` is read, so the two classes are changed in place.
 """
 
+import gc
 import importlib
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -16,9 +19,22 @@ from sb3_lander.zoo.ownership import is_ours
 _MANAGER_MODULE = "rl_zoo3.exp_manager"
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large import sets off full collections, which find nothing and take a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def install() -> None:
     StoreDict.__call__ = _also_take_bare_words  # type: ignore[method-assign]
-    module = importlib.import_module(_MANAGER_MODULE)
+    with _collector_paused():
+        module = importlib.import_module(_MANAGER_MODULE)
     if hasattr(module, "ExperimentManager"):
         _route(module.ExperimentManager)
     else:
@@ -44,8 +60,11 @@ def _route(manager: Any) -> None:
             given = inspect.signature(vars(manager)["__init__"]).bind(None, *args, **kwargs).arguments
             named = [given.get(name) for name in ("config", "hyperparams", "trained_agent")]
             if is_ours(given["algo"], given["env_id"], *named):
-                from sb3_lander.zoo.dqn_manager import DqnManager
-                from sb3_lander.zoo.manager import Manager
+                with _collector_paused():
+                    from sb3_lander.zoo.dqn_manager import DqnManager
+                    from sb3_lander.zoo.manager import Manager
+
+                    gc.freeze()  # Or each later collection, and the exit, walks all that was imported.
 
                 cls = DqnManager if given["algo"] == "dqn" else Manager
         return object.__new__(cls)

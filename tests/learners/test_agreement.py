@@ -119,6 +119,7 @@ def test_both_choose_the_same_actions(options, n_envs):
     fast, _, _ = build(options, FastLearner, 1)
     for states in np.random.default_rng(1).normal(size=(8, n_envs, 8)).astype(np.float32):
         assert np.array_equal(fast.greedy_actions(states), fast.policy.predict(states)[0])
+        assert fast.values(states) == pytest.approx(fast.policy.q_net(th.from_numpy(states)).detach().numpy(), abs=1e-4)
 
 
 def test_targets_by_hand():
