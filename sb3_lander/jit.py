@@ -1,10 +1,8 @@
 """The Numba options that every compiled function shares."""
 
-import inspect
 import zlib
 from collections.abc import Callable
 from functools import partial
-from types import ModuleType
 from typing import Any, TypeVar
 
 import numba
@@ -36,9 +34,9 @@ def bound(function: Any, *arguments: Any, then: tuple = ()) -> Callable[..., Any
     return partial(function.compile(tuple(map(numba.typeof, (*arguments, *then)))), *arguments)
 
 
-def compiled_with(*callees: ModuleType) -> Callable[[Function], Function]:
+def compiled_with(*callees: Any) -> Callable[[Function], Function]:
     """Like :func:`compiled`, and compile again when one of these modules changes."""
-    checksum = zlib.crc32("".join(map(inspect.getsource, callees)).encode())
+    checksum = zlib.crc32(b"".join(module.__loader__.get_data(module.__file__) for module in callees))
 
     def decorate(function: Function) -> Function:
         function.__qualname__ += f"_{checksum:x}"  # Numba names the cache's files after it.

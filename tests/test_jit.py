@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.helpers import python
+from tests.helpers import CHILD_ENV, python
 
 CALLER = """
 import callee
@@ -21,3 +21,9 @@ def test_the_cache_follows_a_change_in_a_called_module():
         Path("callee.py").write_text(f"from numba import njit\nnumber = njit(lambda: {number})")
         printed.append(python("caller.py").stdout.split())
     assert printed == [["2", "0"], ["2", "1"], ["42", "0"]]
+
+
+def test_training_works_with_the_compiler_switched_off(monkeypatch):
+    monkeypatch.setitem(CHILD_ENV, "NUMBA_DISABLE_JIT", "1")
+    script = "from tests.helpers import small_model; print(small_model().learn(60).learner_note)"
+    assert python("-c", script).stdout == "the torch learner, as NUMBA_DISABLE_JIT is set\n"

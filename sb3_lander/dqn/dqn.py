@@ -1,8 +1,8 @@
 """SB3's DQN with more options and a compiled learner."""
 
 import io
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -35,7 +35,7 @@ from sb3_lander.learners.choice import choose_learner
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
 from sb3_lander.learners.threads import threads_for
 from sb3_lander.policies import POLICIES, MlpPolicy
-from sb3_lander.replay import Batches, PrioritizedReplay, Replay
+from sb3_lander.replay import PrioritizedReplay, Replay
 from sb3_lander.replay.batches import batch_from_sb3, end_open_episodes
 from sb3_lander.replay.reflections import Reflections
 from sb3_lander.replay.uniform import batches_per_draw
@@ -232,16 +232,11 @@ class DQN(sb3.DQN):
             # Innermost, so that the helper has stopped by the time that an interrupted run is saved.
             drafting = drafts_would_pay(self, callback)
             if stack.enter_context(threads_for(self._learner, self.batch_size, drafting)) and drafting:
-                self._drafts = Drafts(self)
-                stack.callback(self._end_drafts)
+                self._drafts = stack.enter_context(closing(Drafts(self)))
+                stack.callback(setattr, self, "_drafts", None)
             super().learn(total_timesteps, callback, log_interval, tb_log_name, reset_num_timesteps, progress_bar)
         finite.check_weights(self)
         return self
-
-    def _end_drafts(self) -> None:
-        if self._drafts:
-            self._drafts.drop()
-        self._drafts = None
 
     def _setup_learn(
         self,
@@ -355,44 +350,34 @@ class DQN(sb3.DQN):
         if self.num_timesteps < self._first_update_step:
             return
         self._update_learning_rate(self.policy.optimizer)
-        rule = self._update_rule()
-        # Priorities change, and twins take turns, after each update.
-        at_once = isinstance(self.replay_buffer, Replay) and not self.prioritized and self.double_q != "twin"
-        most = batches_per_draw(batch_size) if at_once else 1
         loss = q_mean = td_error = 0.0
-        left, drafted = gradient_steps, self._drafts and self._drafts.take(gradient_steps, batch_size, rule)
-        while left > 0:
-            result, drafted = drafted or self._update(min(most, left), batch_size, rule), None
-            n_batches = len(result.td_errors)
+        for result in self._updates(gradient_steps, batch_size):
             finite.check_loss(self, result.loss + result.grad_norm)
-            share = n_batches / gradient_steps
+            share = len(result.td_errors) / gradient_steps
             loss += share * result.loss
             q_mean += share * result.q_mean
             td_error += share * result.td_error
-            self._n_updates += n_batches
-            left -= n_batches
+            self._n_updates += len(result.td_errors)
         record = self._logger.record
         record("train/n_updates", self._n_updates, exclude="tensorboard")
         record("train/loss", loss)
         record("train/q_mean", q_mean)
         record("train/td_error", td_error)
 
+    def _updates(self, count: int, batch_size: int) -> Iterator[UpdateResult]:
+        rule = self._update_rule()
+        if self._drafts and (drafted := self._drafts.take(count, batch_size, rule)):
+            yield drafted
+            count -= len(drafted.td_errors)
+        # Priorities change, and twins take turns, after each update.
+        at_once = isinstance(self.replay_buffer, Replay) and not self.prioritized and self.double_q != "twin"
+        most = batches_per_draw(batch_size) if at_once else 1
+        for done in range(0, count, most):
+            yield self._update(min(most, count - done), batch_size, rule)
+
     def _update_rule(self) -> UpdateRule:
         tau = self.tau_per_update or 0.0
         return UpdateRule(bool(self.double_q), self.loss == "huber", self.max_grad_norm, tau, self.advantage_learning)
-
-    def _draw(self, shape: tuple[int, int], member: int = 0, rows_ahead: int = 0) -> Batches:
-        assert isinstance(self.replay_buffer, Replay)
-        return self.replay_buffer.draw(
-            self._replay_rng,
-            shape,
-            gamma=self.gamma,
-            n_steps=self.n_steps,
-            part=member,
-            mirror=self._reflections,
-            normalizer=self._vec_normalize_env,
-            rows_ahead=rows_ahead,
-        )
 
     def _update(self, n_batches: int, batch_size: int, rule: UpdateRule) -> UpdateResult:
         buffer, normalizer = self.replay_buffer, self._vec_normalize_env
@@ -403,7 +388,16 @@ class DQN(sb3.DQN):
             buffer.alpha = self.priority_alpha
             buffer.beta = 1 - (1 - self.priority_beta) * max(self._current_progress_remaining, 0.0)
         member = self._n_updates % min(buffer.parts, buffer.size() * self.n_envs)
-        result = self._learner.update(self._draw((n_batches, batch_size), member), rule, member)
+        batches = buffer.draw(
+            self._replay_rng,
+            (n_batches, batch_size),
+            gamma=self.gamma,
+            n_steps=self.n_steps,
+            part=member,
+            mirror=self._reflections,
+            normalizer=normalizer,
+        )
+        result = self._learner.update(batches, rule, member)
         if isinstance(buffer, PrioritizedReplay):
             buffer.reprioritize(result.td_errors)
         return result

@@ -7,17 +7,19 @@ A draft is used only if it is the very round that would have followed, so result
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from stable_baselines3.common.type_aliases import MaybeCallback, TrainFrequencyUnit
 
 from sb3_lander.learners.fast_learner import FastLearner
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
+from sb3_lander.replay.batches import Source
 from sb3_lander.replay.uniform import Replay, batches_per_draw
 
 # Multiply-adds in a round's forward passes. A smaller round takes less time than handing it over.
 SMALLEST_ROUND = 250_000
 # Copying more weights than this, to the draft and back, takes longer than the env step that it would run beside.
 WEIGHTS_PER_ENV_STEP = 10_000
-# No model or callback from these changes weights or stored transitions in a way that a draft would miss.
+# Models and callbacks from these leave stored transitions alone, and their schedules can be asked ahead.
 _KNOWN_MODULES = ("sb3_lander.", "stable_baselines3.")
 
 
@@ -38,13 +40,17 @@ def _gradient_steps(model: Any) -> int:
 
 def drafts_would_pay(model: Any, callback: MaybeCallback) -> bool:
     """Tell whether our DQN's rounds can be foreseen, and are of a size that gains by it."""
+    schedule = getattr(model.lr_schedule, "value_schedule", model.lr_schedule)
     return (
         isinstance(model._learner, FastLearner)
         and model.train_freq.unit == TrainFrequencyUnit.STEP
         and type(model.replay_buffer) is Replay
         and model.replay_buffer.parts == 1
+        and (model.replay_buffer.observations.dtype, model.replay_buffer.actions.dtype) == (np.float32, np.int64)
         and model.get_vec_normalize_env() is None
-        and all(type(each).__module__.startswith(_KNOWN_MODULES) for each in (model, *_each_callback(callback)))
+        and all(
+            type(each).__module__.startswith(_KNOWN_MODULES) for each in (model, schedule, *_each_callback(callback))
+        )
         and _gradient_steps(model) * model.batch_size * model._learner.n_weights >= SMALLEST_ROUND
         and model._learner.n_weights <= WEIGHTS_PER_ENV_STEP * model.train_freq.frequency * model.n_envs
     )
@@ -57,6 +63,8 @@ class Drafts:
         self._model = model
         self._rows, self._gradient_steps = model.train_freq.frequency, _gradient_steps(model)
         self._shape = (min(self._gradient_steps, batches_per_draw(model.batch_size)), model.batch_size)
+        self._returns = model.gamma, model.n_steps
+        model._learner.draft_from(model.replay_buffer.source(*self._returns, model._reflections))
         self._assumed: tuple = ()
         self._n_batches = 0
 
@@ -70,12 +78,12 @@ class Drafts:
         if step <= model.learning_starts or step < model._first_update_step or model._target_moves_in(self._rows):
             return
         rule, rate = model._update_rule(), model.lr_schedule(1.0 - step / model._total_timesteps)
-        self._assumed = (step, self._gradient_steps, self._shape[1], rule, rate, model.gamma, model.n_steps)
-        batches = model._draw(self._shape, rows_ahead=self._rows)
-        self._n_batches = len(batches.actions)
+        self._assumed = (step, self._gradient_steps, self._shape[1], rule, rate, *self._returns)
+        slots = model.replay_buffer.slots_ahead(model._replay_rng, self._shape, self._rows, model.n_steps)
+        self._n_batches = len(slots)
         self._undraw(self._shape[0] - self._n_batches)
         if self._n_batches:
-            model._learner.draft(batches, rule, rate)
+            model._learner.begin_draft(slots, rule, rate)
 
     def take(self, gradient_steps: int, batch_size: int, rule: UpdateRule) -> UpdateResult | None:
         """Complete the draft, if there is one and it is the start of this round."""
@@ -83,17 +91,22 @@ class Drafts:
             return None
         model = self._model
         rate = model.policy.optimizer.param_groups[0]["lr"]
-        if self._assumed != (model.num_timesteps, gradient_steps, batch_size, rule, rate, model.gamma, model.n_steps):
-            self.drop()
-            return None
-        self._n_batches = 0
-        return model._learner.complete()
+        actual = (model.num_timesteps, gradient_steps, batch_size, rule, rate, model.gamma, model.n_steps)
+        if actual == self._assumed and (result := model._learner.adopt_draft()):
+            self._n_batches = 0
+            return result
+        self.drop()
+        return None
 
     def drop(self) -> None:
         self._undraw(self._n_batches)
         self._n_batches = 0
 
+    def close(self) -> None:
+        self.drop()
+        self._model._learner.draft_from(Source())  # Lets go of the buffer.
+
     def _undraw(self, n_batches: int) -> None:
         """Give back the random numbers that these batches took, one for each sample."""
         if n_batches:
-            self._model._replay_rng.bit_generator.advance(-n_batches * self._shape[1])
+            self._model._replay_rng.bit_generator.advance(-int(n_batches * self._shape[1]))

@@ -13,14 +13,17 @@ from sb3_lander.analysis.agent import Agent
 from sb3_lander.analysis.history import History
 from sb3_lander.analysis.play import LOCKSTEP
 from sb3_lander.dqn.envs import env_maker, stages_of
+from sb3_lander.learners.architecture import why_not_compiled
 from sb3_lander.learners.fast_learner import FastLearner
 
 
 def agent_of(model: DQN) -> Agent:
-    learner = vars(model).get("_learner")
+    learner: Any = vars(model).get("_learner")
+    is_compiled = isinstance(learner, FastLearner) and why_not_compiled(model.policy) is None
 
     def values(inputs: Any) -> np.ndarray:
-        if isinstance(learner, FastLearner) and len(inputs) <= LOCKSTEP:  # It keeps memory for each size of batch.
+        if is_compiled and inputs.ndim == 2 and len(inputs) <= LOCKSTEP:  # It keeps memory for each size of batch.
+            learner.keep_sharing()
             return learner.values(inputs)
         model.policy.set_training_mode(False)
         with th.no_grad():

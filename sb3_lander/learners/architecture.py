@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 import torch as th
 from gymnasium import spaces
@@ -44,6 +45,8 @@ def read_architecture(policy: DQNPolicy) -> Architecture:
 
 def why_not_compiled(policy: DQNPolicy) -> str | None:
     """Name what the kernels cannot reproduce in this policy, wherever it is placed."""
+    if numba.config.DISABLE_JIT:
+        return "NUMBA_DISABLE_JIT is set"
     if not is_flat(policy.observation_space):
         return f"the observations are {policy.observation_space}, not a flat Box"
     network: Any = members_of(policy.q_net)[0]

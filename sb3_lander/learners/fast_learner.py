@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch as th
@@ -14,8 +14,9 @@ from sb3_lander.learners.architecture import read_architecture
 from sb3_lander.learners.helper import Helper
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
 from sb3_lander.learners.rounds import FIRST_MOMENT, ONLINE, SECOND_MOMENT, TARGET, aligned_zeros
+from sb3_lander.learners.runner import Runner
 from sb3_lander.policies.twin import members_of
-from sb3_lander.replay import Batches
+from sb3_lander.replay.batches import Batches, Source
 
 # Multiply-adds in one forward pass over a batch. Below, halves are too short to hand over. Above, BLAS divides the
 # work as well, and among any number of cores.
@@ -44,63 +45,38 @@ class FastLearner:
         self._online = self.state[ONLINE]
         self._forwards: dict[tuple[int, ...], Callable[[np.ndarray], np.ndarray]] = {}
         self.helper: Helper | None = None
-        self._open_batches = 0  # In a round that was posted and is not yet over.
-        self._room = (0, 0)
+        self._runner: Runner | None = None
+        self._source = Source()
         self._share_memory()
 
     def __reduce__(self) -> tuple[type, tuple[DQNPolicy]]:
         return FastLearner, (self.policy,)  # The policy holds all that lasts, and a thread cannot be copied.
 
     def lanes_for(self, batch_size: int) -> int:
-        """The sizes alone decide, because halving changes the rounding and the number of threads must not."""
+        """The sizes alone decide, because halving changes the rounding and a helper must not."""
         half, odd = divmod(batch_size, 2)
         return 2 if batch_size * self.n_weights in HALVED_WORK and half >= SMALLEST_HALF and not odd else 1
 
     def update(self, batches: Batches, rule: UpdateRule, member: int = 0) -> UpdateResult:
-        self._begin(batches, rule, self.policy.optimizer.param_groups[0]["lr"], member, is_draft=False)
-        return self.complete()
+        runner, learning_rate = self._free_runner(*batches.actions.shape), self.policy.optimizer.param_groups[0]["lr"]
+        self.keep_sharing()
+        rounds.fill(runner.job, batches)
+        runner.begin(len(batches.actions), self._settings(rule, learning_rate, member), False, self.helper)
+        return cast(UpdateResult, runner.complete())
 
-    def draft(self, batches: Batches, rule: UpdateRule, learning_rate: float) -> None:
-        """Have the helper begin these updates on a copy of the weights. Nothing changes unless they are completed."""
-        self._begin(batches, rule, learning_rate, 0, is_draft=True)
+    def draft_from(self, source: Source) -> None:
+        self._source, self._runner = source, None
 
-    def complete(self) -> UpdateResult:
-        job, n_batches = self.round, self._open_batches
-        self._finish(close=True)
-        sums = job.sums[:, : rounds.SQUARES].tolist()
-        loss, q_value, td_error, norm = sums[0] if len(sums) == 1 else map(sum, zip(*sums, strict=True))
-        td_errors = job.numbers[rounds.TD_ERRORS, :n_batches].copy()
-        size = td_errors.size
-        return UpdateResult(loss / size, q_value / size, td_error / size, norm / n_batches / len(sums), td_errors)
+    def begin_draft(self, slots: np.ndarray, rule: UpdateRule, learning_rate: float) -> None:
+        """Have the helper begin these updates on a copy of the weights."""
+        runner = self._free_runner(*slots.shape)
+        runner.job.slots[: len(slots)] = slots
+        runner.begin(len(slots), self._settings(rule, learning_rate, 0), True, self.helper)
 
-    def _begin(self, batches: Batches, rule: UpdateRule, learning_rate: float, member: int, is_draft: bool) -> None:
-        if self._open_batches:  # A draft that was not wanted.
-            self._finish(close=False)
-        self._keep_sharing()
-        (n_batches, batch_size), (room, room_size) = batches.actions.shape, self._room
-        if n_batches > room or batch_size != room_size:
-            self._make_round(n_batches, batch_size)
-        rounds.fill(self.round, batches)
-        adam = self.policy.optimizer.param_groups[0]
-        self._post(
-            n_batches, (*rule, learning_rate, *adam["betas"], adam["eps"], adam["weight_decay"], member, is_draft)
-        )
-        self._open_batches = n_batches
-        if self.helper:
-            self.helper.call(self._serve)
-
-    def _finish(self, close: bool) -> None:
-        self._open_batches = 0
-        self._work(rounds.PATIENCE if self.helper and not self.helper.resting else 0, close, 0)
-
-    def _make_round(self, n_batches: int, batch_size: int) -> None:
-        self._room = n_batches, batch_size
-        self.round = rounds.empty_round(
-            self.architecture, self.state, self._steps, self._room, self.lanes_for(batch_size)
-        )
-        self._post = bound(rounds.post, self.round, then=(0, (0.0,) * len(rounds.SETTINGS)))
-        self._work = bound(rounds.work, self.round, self.architecture, 1, then=(0, False, 0))
-        self._serve = bound(rounds.work, self.round, self.architecture, 0, rounds.PATIENCE, False, then=(0,))
+    def adopt_draft(self) -> UpdateResult | None:
+        """Make the draft's updates real, unless the weights have changed since it began."""
+        self.keep_sharing()
+        return self._runner.complete() if self._runner else None
 
     def values(self, observations: Any) -> np.ndarray:
         """Give the Q-values of a few observations, several times as fast as torch."""
@@ -114,8 +90,21 @@ class FastLearner:
         return self.values(observations).argmax(1)
 
     def move_target(self, tau: float) -> None:
-        self._keep_sharing()
+        self.keep_sharing()
         kernels.move_target(self._online.ravel(), self.state[TARGET].ravel(), float(tau))
+
+    def _free_runner(self, n_batches: int, batch_size: int) -> Runner:
+        if runner := self._runner:
+            runner.discard()
+        if not runner or n_batches > runner.most_batches or batch_size != runner.batch_size:
+            shape, lanes = (n_batches, batch_size), self.lanes_for(batch_size)
+            job = rounds.empty_round(self.architecture, self._source, self.state, self._steps, shape, lanes)
+            runner = self._runner = Runner(job, self.architecture)
+        return runner
+
+    def _settings(self, rule: UpdateRule, learning_rate: float, member: int) -> tuple:
+        adam = self.policy.optimizer.param_groups[0]
+        return *rule, learning_rate, *adam["betas"], adam["eps"], adam["weight_decay"], member
 
     def _make_forward(self, shape: tuple[int, ...]) -> Callable[[np.ndarray], np.ndarray]:
         if shape[1:] != self.architecture.input_scale.shape:  # The kernels do not check bounds.
@@ -124,7 +113,7 @@ class FastLearner:
         self._forwards[shape] = bound(kernels.action_values, *fixed, then=(np.zeros(shape, np.float32),))
         return self._forwards[shape]
 
-    def _keep_sharing(self) -> None:
+    def keep_sharing(self) -> None:
         """Loading the optimizer, or ``load_from_vector``, swaps torch's tensors for new ones: take those in."""
         if self.policy.optimizer.state is not self._adam_state or self._current_addresses() != self._addresses:
             self._share_memory()

@@ -14,6 +14,7 @@ from sb3_lander.learners.learner import Learner
 
 # Multiply-adds in one forward pass over a batch that make one more BLAS thread worth its hand-overs.
 WORK_PER_THREAD = 3_000_000
+BLAS_THREADS_OF_A_HELPER = 3  # Two halves share the whole update, and BLAS only its products.
 
 
 @cache
@@ -32,13 +33,14 @@ def threads_for(learner: Learner, batch_size: int, drafting: bool) -> Iterator[H
         yield None
         return
     limit = th.get_num_threads()  # The zoo's --num-threads.
-    helped = limit > 1 and (drafting or learner.lanes_for(batch_size) == 2)
-    blas_threads = 1 if helped else min(max(batch_size * learner.n_weights // WORK_PER_THREAD, 1), limit)
+    blas_threads = min(max(batch_size * learner.n_weights // WORK_PER_THREAD, 1), limit)
+    halved = learner.lanes_for(batch_size) == 2
+    helped = limit > 1 and (blas_threads <= BLAS_THREADS_OF_A_HELPER if halved else drafting and blas_threads == 1)
     with ExitStack() as stack:
         # Torch only plays evaluation episodes meanwhile, and its idle threads would spin on the cores.
         th.set_num_threads(1)
         stack.callback(th.set_num_threads, limit)
-        stack.enter_context(_thread_pools().limit(limits=blas_threads, user_api="blas"))
+        stack.enter_context(_thread_pools().limit(limits=1 if helped else blas_threads, user_api="blas"))
         if helped:
             learner.helper = stack.enter_context(closing(Helper()))
             stack.callback(setattr, learner, "helper", None)

@@ -19,6 +19,22 @@ class Batches(NamedTuple):
     weights: np.ndarray  # The factor on each sample's loss.
 
 
+class Source(NamedTuple):
+    """What turns slots into batches without Python: a buffer's arrays, its reflections, and the return's settings."""
+
+    observations: np.ndarray = np.zeros((0, 0, 0), np.float32)
+    next_observations: np.ndarray = np.zeros((0, 0, 0), np.float32)
+    actions: np.ndarray = np.zeros((0, 0, 0), np.int64)
+    rewards: np.ndarray = np.zeros((0, 0), np.float32)
+    dones: np.ndarray = np.zeros((0, 0), np.float32)
+    timeouts: np.ndarray = np.zeros((0, 0), np.float32)
+    orders: np.ndarray = np.zeros((0, 0), np.int64)
+    signs: np.ndarray = np.zeros((0, 0), np.float32)
+    action_images: np.ndarray = np.zeros((0, 0), np.int64)
+    gamma: float = 0.0
+    n_steps: int = 1
+
+
 def batch_from_sb3(buffer: ReplayBuffer, batch_size: int, gamma: float, normalizer: VecNormalize | None) -> Batches:
     """Take one batch from any buffer with SB3's interface."""
     samples = buffer.sample(batch_size, env=normalizer)

@@ -1,5 +1,7 @@
 """Compiled loops over the replay arrays. A slot is ``row * n_envs + env`` in SB3's layout."""
 
+from typing import Any
+
 import numpy as np
 
 from sb3_lander.jit import compiled
@@ -84,6 +86,36 @@ def reflect_states(states: np.ndarray, orders: np.ndarray, signs: np.ndarray) ->
                     original[i] = states[batch, sample, i]
                 for i in range(len(original)):
                     states[batch, sample, i] = original[orders[reflection, i]] * signs[reflection, i]
+
+
+@compiled
+def gather_settled(source: Any, slots: np.ndarray, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, ...]:
+    """
+    Fill in the observations and give the actions, returns and discounts, as ``Replay.draw`` would.
+
+    :param slots: all ``n_steps`` of each must be stored
+    """
+    actions, returns, discounts, last_slots = follow_steps(
+        slots,
+        source.actions,
+        source.rewards,
+        source.dones,
+        source.timeouts,
+        -1,
+        source.n_steps,
+        source.gamma,
+        1.0,
+        np.inf,
+    )
+    for stored, chosen, states in ((source.observations, slots, first), (source.next_observations, last_slots, last)):
+        flat = stored.reshape(-1, stored.shape[2])
+        for batch in range(len(slots)):
+            for sample, slot in enumerate(chosen[batch]):
+                for i in range(flat.shape[1]):
+                    states[batch, sample, i] = flat[slot, i]
+        reflect_states(states, source.orders, source.signs)
+    reflect_actions(actions, source.action_images)
+    return actions, returns, discounts
 
 
 @compiled

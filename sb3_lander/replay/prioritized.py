@@ -37,10 +37,7 @@ class PrioritizedReplay(Replay):
             leaves = np.arange(slot, first_slot + self.n_envs, self.parts) // self.parts
             set_leaves(self._trees[slot % self.parts], leaves, np.full(len(leaves), self._highest_priority))
 
-    def _choose(
-        self, rng: np.random.Generator, shape: tuple[int, int], part: int, rows_ahead: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        assert not rows_ahead, "Each priority that is still to come shifts the whole draw."
+    def _choose(self, rng: np.random.Generator, shape: tuple[int, int], part: int) -> tuple[np.ndarray, np.ndarray]:
         leaves, priorities = find_leaves(self._trees[part], rng.random(shape[0] * shape[1]))
         self._last_draw = (part, leaves)
         weights = (priorities.min() / priorities) ** self.beta

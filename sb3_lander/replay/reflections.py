@@ -20,6 +20,9 @@ class Reflections:
             self._signs = np.vstack([self._signs, self._signs[:, order] * signs])
             self._actions = np.vstack([self._actions, np.array(mirror.order(layout.actions))[self._actions]])
 
+    def tables(self) -> dict[str, np.ndarray]:
+        return {"orders": self._orders, "signs": self._signs, "action_images": self._actions}
+
     def of_observations(self, batches: np.ndarray) -> None:
         """Reflect states or stacks of frames, with the axes (batch, sample, ...), in place."""
         if batches.ndim == 3:

@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from sb3_lander.errors import InputError
 from sb3_lander.replay import kernels
-from sb3_lander.replay.batches import Batches
+from sb3_lander.replay.batches import Batches, Source
 from sb3_lander.replay.reflections import Reflections
 
 FORMAT_VERSION = 1
@@ -57,16 +57,14 @@ class Replay(ReplayBuffer):
         part: int = 0,
         mirror: Reflections | None = None,
         normalizer: VecNormalize | None = None,
-        rows_ahead: int = 0,
     ) -> Batches:
         """
         :param shape: the number of batches and their size
         :param part: the set of slots to draw from
         :param mirror: reflects some of the samples
         :param normalizer: scales observations and rewards by its current statistics
-        :param rows_ahead: draw as if this many more rows were stored, but end before a batch that needs one
         """
-        slots, weights = self._choose(rng, shape, part, rows_ahead)
+        slots, weights = self._choose(rng, shape, part)
         reward_scale, reward_limit = 1.0, math.inf
         if normalizer is not None and normalizer.norm_reward:
             reward_scale = 1 / math.sqrt(normalizer.ret_rms.var + normalizer.epsilon)
@@ -77,17 +75,12 @@ class Replay(ReplayBuffer):
             self.rewards,
             self.dones,
             self.timeouts,
-            (self.pos + rows_ahead - 1) % self.buffer_size,
+            (self.pos - 1) % self.buffer_size,
             n_steps,
             gamma,
             reward_scale,
             reward_limit,
         )
-        if rows_ahead:
-            known = kernels.batches_clear_of(last_slots, self.pos, rows_ahead, self.buffer_size, self.n_envs)
-            if known < len(slots):
-                fields = slots, last_slots, actions, returns, discounts, weights
-                slots, last_slots, actions, returns, discounts, weights = (field[:known] for field in fields)
         first = self.observations_at(self.observations, slots)
         last = self.observations_at(self.next_observations, last_slots)
         if mirror:
@@ -101,13 +94,20 @@ class Replay(ReplayBuffer):
     def observations_at(self, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
         return stored.reshape(-1, stored.shape[2]).take(slots, 0).astype(np.float32, copy=False)
 
-    def _choose(
-        self, rng: np.random.Generator, shape: tuple[int, int], part: int, rows_ahead: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def slots_ahead(self, rng: np.random.Generator, shape: tuple[int, int], rows: int, n_steps: int) -> np.ndarray:
+        """Choose as :meth:`draw` will once these many rows are added, but end before a batch that may need one."""
+        slots = kernels.slots_from(rng.random(shape), min(self.size() + rows, self.buffer_size) * self.n_envs, 0, 1)
+        first_row = (self.pos - n_steps + 1) % self.buffer_size
+        return slots[: kernels.batches_clear_of(slots, first_row, rows + n_steps - 1, self.buffer_size, self.n_envs)]
+
+    def source(self, gamma: float, n_steps: int, mirror: Reflections | None) -> Source:
+        arrays = {name: getattr(self, name) for name in _ARRAYS} | (mirror.tables() if mirror else {})
+        return Source(**arrays, gamma=float(gamma), n_steps=n_steps)
+
+    def _choose(self, rng: np.random.Generator, shape: tuple[int, int], part: int) -> tuple[np.ndarray, np.ndarray]:
         if self._unit_weights.shape != shape:
             self._unit_weights = np.ones(shape, np.float32)
-        n_slots = min(self.size() + rows_ahead, self.buffer_size) * self.n_envs
-        return kernels.slots_from(rng.random(shape), n_slots, part, self.parts), self._unit_weights
+        return kernels.slots_from(rng.random(shape), self.size() * self.n_envs, part, self.parts), self._unit_weights
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the rows not yet filled, so that a checkpoint's size follows what is stored."""

@@ -1,6 +1,7 @@
 """A second thread changes the speed, and nothing else."""
 
 import copy
+import itertools
 import threading
 import time
 
@@ -9,12 +10,14 @@ import pytest
 import torch as th
 from stable_baselines3.common.callbacks import BaseCallback, EvalCallback, StopTrainingOnMaxEpisodes
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.utils import ConstantSchedule
 
 from sb3_lander.callbacks.records import PeriodicModels
 from sb3_lander.dqn.dqn import DQN
 from sb3_lander.errors import NotFiniteError
 from sb3_lander.learners import helper
 from sb3_lander.learners.fast_learner import FastLearner
+from sb3_lander.learners.threads import threads_for
 from tests.helpers import Spoiled, small_model, weights_of
 
 RUNS = {
@@ -29,13 +32,14 @@ RUNS = {
 def drafts_used(monkeypatch):
     """Keep the helper at work on a busy machine, and count the drafts that became real."""
     monkeypatch.setattr(helper, "FEWEST_CORES", 0)
-    used, complete = [], FastLearner.complete
+    used, adopt = [], FastLearner.adopt_draft
 
     def counting(learner):
-        used.extend([1] * int(learner.round.settings["is_draft"][0]))
-        return complete(learner)
+        result = adopt(learner)
+        used.append(result is not None)
+        return result
 
-    monkeypatch.setattr(FastLearner, "complete", counting)
+    monkeypatch.setattr(FastLearner, "adopt_draft", counting)
     return used
 
 
@@ -58,7 +62,7 @@ def test_drafts_give_the_same_bits(settings, drafts_used):
     alone = model_on(1, **settings).learn(1500)
     assert not drafts_used
     helped = model_on(2, **settings).learn(1500)
-    assert drafts_used
+    assert any(drafts_used)
     assert whole_state(helped) == whole_state(alone)
     assert helped.logger.name_to_value["train/loss"] == pytest.approx(alone.logger.name_to_value["train/loss"])
 
@@ -76,7 +80,7 @@ def test_callbacks_never_see_a_draft_and_a_stop_discards_it(drafts_used):
         return whole_state(model), weights_of(DQN.load(f"{threads}/rl_model_804_steps.zip")).tobytes()
 
     assert run(1) == run(2)
-    assert drafts_used
+    assert any(drafts_used)
 
 
 class Meddler(BaseCallback):
@@ -100,14 +104,45 @@ def test_what_a_users_callback_changes_is_kept(meddler, drafts_used):
     assert not drafts_used
 
 
-def test_a_schedule_that_cannot_be_foreseen_is_obeyed(drafts_used):
+@pytest.mark.parametrize("change", ["online", "target", "rebound", "learning_rate", "gamma"])
+def test_what_an_env_changes_in_the_model_is_kept(change, drafts_used):
     def run(threads):
         model = model_on(threads)
-        model.lr_schedule = lambda _: 1e-3 / (1 + model._episode_num)
+        model.batch_size = np.int64(model.batch_size)
+        env, changes = (
+            model.env.envs[0],
+            {
+                "online": lambda: model.q_net.q_net[2].bias.data.add_(0.1),
+                "target": lambda: model.q_net_target.q_net[2].bias.data.add_(0.1),
+                "rebound": lambda: model.policy.load_from_vector(model.policy.parameters_to_vector() * 0.99),
+                "learning_rate": lambda: setattr(model, "lr_schedule", ConstantSchedule(1 / model.num_timesteps**2)),
+                "gamma": lambda: setattr(model, "gamma", 0.9),
+            },
+        )
+        step = env.step
+        env.step = lambda action: (model.num_timesteps % 250 == 248 and changes[change](), step(action))[1]
         return whole_state(model.learn(1500))
 
     assert run(1) == run(2)
-    assert drafts_used
+    assert any(drafts_used)
+
+
+def test_a_schedule_with_a_memory_is_not_asked_ahead(drafts_used):
+    def run(threads):
+        calls = itertools.count(1000)
+        return whole_state(model_on(threads, learning_rate=lambda _: 1 / next(calls)).learn(600))
+
+    assert run(1) == run(2)
+
+
+@pytest.mark.parametrize(
+    ("threads", "batch_size", "helped"), [(2, 128, True), (2, 1024, False), (8, 256, False), (1, 128, False)]
+)
+def test_blas_keeps_its_threads_where_it_can_use_more(threads, batch_size, helped):
+    learner = small_model(policy_kwargs=dict(net_arch=[256, 256]))._learner
+    th.set_num_threads(threads)
+    with threads_for(learner, batch_size, drafting=True) as second:
+        assert bool(second) == helped
 
 
 def test_a_failed_run_leaves_no_thread_and_a_running_model_can_be_copied():

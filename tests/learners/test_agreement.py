@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 import torch as th
 
+from sb3_lander.dqn.live_agent import agent_of
 from sb3_lander.learners.fast_learner import FastLearner
 from sb3_lander.learners.learner import UpdateRule
 from sb3_lander.learners.torch_learner import TorchLearner, td_targets
 from sb3_lander.policies import DuelingPolicy, MlpPolicy
 from sb3_lander.policies.twin import members_of
 from sb3_lander.replay import Batches
-from tests.helpers import weights_of
+from tests.helpers import small_model, weights_of
 
 RULE = UpdateRule(double_q=False, huber=True, max_grad_norm=np.inf, tau=0.0)
 OPTIONS = {
@@ -135,3 +136,12 @@ def test_the_kernels_see_weights_that_torch_replaces():
         learner.policy.load_from_vector(learner.policy.parameters_to_vector() * 2)
         learner.update(batches, rule)
     assert weights_of(fast.policy) == pytest.approx(weights_of(slow.policy), abs=1e-6)
+
+
+def test_a_live_agent_follows_changes_to_its_network():
+    model, states = small_model(), np.ones((3, 8), np.float32)
+    plain = agent_of(model).values(states).copy()
+    model.q_net.q_net[-1].bias.data = model.q_net.q_net[-1].bias.data + 1
+    assert agent_of(model).values(states) == pytest.approx(plain + 1, abs=1e-5)
+    model.q_net.register_forward_hook(lambda _, inputs, output: output + 10)
+    assert agent_of(model).values(states) == pytest.approx(plain + 11, abs=1e-5)

@@ -74,7 +74,7 @@ def run_model(agent, recipe, monkeypatch):
         buffer.sample = lambda size, env: buffer._get_samples(chosen(), env)
         monkeypatch.setattr(stock_module, "polyak_update", noting(stock_module.polyak_update))
     else:
-        buffer._choose = lambda rng, shape, *_: (chosen()[None], np.ones(shape, np.float32))
+        buffer._choose = lambda rng, shape, part: (chosen()[None], np.ones(shape, np.float32))
         monkeypatch.setattr(type(model._learner), "move_target", noting(type(model._learner).move_target))
     start = weights_of(model.q_net)
     train_model(model, recipe, Logger(None, []), [])

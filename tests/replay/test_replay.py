@@ -7,6 +7,7 @@ from gymnasium import spaces
 from sb3_lander.envs.layouts import LANDER
 from sb3_lander.replay import PrioritizedReplay, Replay
 from sb3_lander.replay.batches import end_open_episodes
+from sb3_lander.replay.kernels import gather_settled
 from sb3_lander.replay.reflections import Reflections
 from sb3_lander.replay.sum_tree import empty_tree, find_leaves, set_leaves
 
@@ -46,17 +47,19 @@ def test_n_step_transitions_equal_a_naive_walk(cls, seed):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_a_draw_ahead_is_the_longest_start_of_the_later_draw_that_is_already_stored(seed):
-    limits = [[5, 1, 1, 1, 1], [60, 4, 150, 5, 7]]
+def test_batches_gathered_ahead_are_those_of_the_later_draw_until_one_starts_too_late(seed):
+    limits = [[5, 1, 1, 1, 1], [90, 4, 150, 5, 5]]
     rows, n_envs, steps, n_steps, ahead = np.random.default_rng(seed).integers(*limits).tolist()
-    options = dict(shape=(6, 2), gamma=0.9, n_steps=n_steps)
-    (early, _), (late, log) = (filled(Replay, np.random.default_rng(0), rows, n_envs, steps + n) for n in (0, ahead))
-    drafted = early.draw(np.random.default_rng(seed), rows_ahead=ahead, **options)
-    real = late.draw(np.random.default_rng(seed), **options)
-    new = {each[2].tobytes() for transitions in log for each in transitions[steps:]}
-    needs_new = [any(last.tobytes() in new for last in batch) for batch in real.next_observations]
-    for ours, theirs in zip(drafted, real, strict=True):
-        assert np.array_equal(ours, theirs[: [*needs_new, True].index(True)])
+    early, late = (filled(Replay, np.random.default_rng(0), rows, n_envs, steps + n)[0] for n in (0, ahead))
+    mirror = Reflections(LANDER) if seed % 2 else None
+    real = late.draw(np.random.default_rng(seed), (6, 2), gamma=0.9, n_steps=n_steps, mirror=mirror)
+    slots = early.slots_ahead(np.random.default_rng(seed), (6, 2), ahead, n_steps)
+    too_late = (abs(real.observations[:, :, 0]) + n_steps > steps).any(axis=1)
+    assert len(slots) == [*too_late, True].index(True)
+    first, last = np.zeros((2, len(slots), 2, 8), np.float32)
+    gathered = first, *gather_settled(early.source(0.9, n_steps, mirror), slots, first, last), last
+    for ours, theirs in zip(gathered, real[:5], strict=True):
+        assert np.array_equal(ours, theirs[: len(slots)])
 
 
 def test_no_return_runs_across_a_reset_and_the_cut_still_bootstraps():
