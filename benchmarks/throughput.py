@@ -7,6 +7,7 @@ Each contender runs in a process of its own for each thread setting, and the rou
 import argparse
 import statistics
 import time
+from contextlib import nullcontext
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -46,8 +47,20 @@ def make_env(work: Work) -> Any:
     return make_vec_env("LunarLander-v3", work.envs, seed=0, env_kwargs={"render_mode": None})
 
 
-def time_learning(name: str, work: Work, seconds: float) -> tuple[float, float]:
-    """Give the microseconds for each env step of ``learn()``, and for our floor: the VecEnv and the arithmetic."""
+def time_stepping(work: Work, actions: list[Any], lean: bool) -> float:
+    from sb3_lander.dqn.stepping import lean_steps
+
+    env = make_env(work)
+    env.reset()
+    with lean_steps(env) if lean else nullcontext():
+        started = time.perf_counter()
+        for each in actions:
+            env.step(each)
+        return (time.perf_counter() - started) / (len(actions) * work.envs)
+
+
+def time_learning(name: str, work: Work, seconds: float) -> list[float]:
+    """Give the microseconds for each env step of ``learn()``. For ours, add the floor and the lean floor."""
     cls = __import__({"ours": "sb3_lander", "stock": "stable_baselines3", "sbx": "sbx"}[name]).DQN
     # SBX makes both layers as wide as the first, so it gets the same number of weights in a square.
     layers = [round((work.layers[0] * work.layers[1]) ** 0.5)] * 2 if name == "sbx" else list(work.layers)
@@ -65,19 +78,12 @@ def time_learning(name: str, work: Work, seconds: float) -> tuple[float, float]:
 
     timed(64)  # Compiles.
     steps = min(max(round(seconds / timed(64)), 32), 400_000)
-    learning, env = timed(steps), make_env(work)
-    if name != "ours":
-        return 1e6 * learning, 0.0
-    from sb3_lander.dqn.stepping import lean_steps
-
-    actions = list(model.replay_buffer.actions[: model.replay_buffer.pos, :, 0])
-    env.reset()
-    with lean_steps(env):  # As in learn(), which makes the floor lower.
-        started = time.perf_counter()
-        for each in actions:
-            env.step(each)
-        stepping = (time.perf_counter() - started) / model.num_timesteps
-    return 1e6 * learning, 1e6 * (stepping + work.flops_per_step() / blas_flops_per_second())
+    times = [timed(steps)]
+    if name == "ours":
+        actions = list(model.replay_buffer.actions[: model.replay_buffer.pos, :, 0])
+        arithmetic = work.flops_per_step() / blas_flops_per_second()
+        times += [time_stepping(work, actions, lean) + arithmetic for lean in (False, True)]
+    return [1e6 * each for each in times]
 
 
 def main() -> None:
@@ -93,7 +99,8 @@ def main() -> None:
     workers = {(name, threads): worker(threads) for name in ("ours", *peers) for threads in settings}
     rates = {threads: workers["ours", threads].submit(blas_flops_per_second).result() / 1e6 for threads in settings}
     print("BLAS:", ", ".join(f"{rate / 1e3:.0f} GFLOPS on {threads}" for threads, rate in rates.items()), "threads")
-    print(f"| Work | Ours, µs a step (threads) | Against {' | Against '.join(peers)} | Floor, µs | Ours over floor |")
+    against = " | ".join(f"Against {peer}" for peer in peers)
+    print(f"| Work | Ours, µs a step (threads) | {against} | Floor, µs | Over floor | Over lean floor |")
     for work in SIZES_WORK if options.sizes else PEERS_WORK:
         rounds = [
             {
@@ -105,13 +112,10 @@ def main() -> None:
         typical = {key: statistics.median(each[key][0] for each in rounds) for key in workers}
         best = {name: min((key for key in workers if key[0] == name), key=typical.__getitem__) for name, _ in workers}
         ours = best["ours"]
-        floors = [each[ours][1] for each in rounds]
         cells = [str(work), f"{typical[ours]:.0f} ({ours[1]})"]
         cells += [spread([each[best[peer]][0] / each[ours][0] for each in rounds]) for peer in peers]
-        cells += [
-            f"{statistics.median(floors):.0f}",
-            spread([r[ours][0] / f for r, f in zip(rounds, floors, strict=True)]),
-        ]
+        cells += [f"{statistics.median(each[ours][1] for each in rounds):.0f}"]
+        cells += [spread([each[ours][0] / each[ours][floor] for each in rounds]) for floor in (1, 2)]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -9,20 +9,20 @@ LunarLanderWind-v0:
     optimizer_class: torch.optim.AdamW
     optimizer_kwargs:
       weight_decay: 0.03
-  n_timesteps: 3_000_000
-  n_envs: 16
-  train_freq: 1  # Steps of all 16 envs,
-  gradient_steps: 2  # so one update for every 8 env steps.
-  batch_size: 256
+  n_timesteps: 4_000_000
+  n_envs: 32
+  train_freq: 1  # Steps of all 32 envs,
+  gradient_steps: 2  # so one update for every 16 env steps.
+  batch_size: 512
   learning_starts: 600
-  buffer_size: 600_000
+  buffer_size: 2_000_000
   learning_rate: lin_2e-3
   max_grad_norm: .inf
-  gamma: 0.991
+  gamma: 0.995
   n_steps: 3
   loss: mse
-  advantage_learning: 0.85
+  advantage_learning: 0.9
   mirror: true
-  tau_per_update: 0.12
+  tau_per_update: 0.2
   exploration_steps: 5_000
   exploration_final_eps: 0.004

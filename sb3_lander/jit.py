@@ -10,7 +10,12 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering lets sums vectorise. "nnan" and "ninf" are left out, so that divergence stays visible.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy", "nogil": True}
+_OPTIONS = {
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "error_model": "numpy",
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def compiled(function: Function) -> Function:
@@ -23,6 +28,16 @@ def compiled(function: Function) -> Function:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Neither the install nor the user's cache folder is writable.
         return numba.njit(**_OPTIONS)(function)
+
+
+def inner(function: Function) -> Function:
+    """For a function that Python must never call. Leaving out the code for that shortens the first run's compile."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """For a thin function over large ones, which each further level of calls would compile once more."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
 
 
 def bound(function: Any, *arguments: Any, then: tuple = ()) -> Callable[..., Any]:

@@ -23,7 +23,6 @@ def agent_of(model: DQN) -> Agent:
 
     def values(inputs: Any) -> np.ndarray:
         if is_compiled and inputs.ndim == 2 and len(inputs) <= LOCKSTEP:  # It keeps memory for each size of batch.
-            learner.keep_sharing()
             return learner.values(inputs)
         model.policy.set_training_mode(False)
         with th.no_grad():

@@ -12,7 +12,7 @@ from llvmlite import binding, ir
 from numba import types
 from numba.extending import intrinsic
 
-from sb3_lander.jit import compiled
+from sb3_lander.jit import inner
 
 # A lane counts 2 * phase while that task is free, and one more once it is claimed. Each has cache lines of its own.
 _LANE_STRIDE = 16
@@ -68,28 +68,28 @@ def pause(_: Any) -> Any:
     return types.none(), emit
 
 
-@compiled
+@inner
 def posted_phases(board: np.ndarray) -> int:
     return _load(board, _POSTED)
 
 
-@compiled
+@inner
 def post_phases(board: np.ndarray, count: int) -> None:
     """Only one thread posts. What it wrote before is visible to whoever claims these tasks."""
     _store(board, _POSTED, posted_phases(board) + count)
 
 
-@compiled
+@inner
 def current_phase(board: np.ndarray, n_lanes: int) -> int:
     return min(_load(board, 0), _load(board, (n_lanes - 1) * _LANE_STRIDE)) // 2
 
 
-@compiled
+@inner
 def claim(board: np.ndarray, lane: int, phase: int) -> bool:
     # Looking first spares the other thread the loss of its cache line.
     return _load(board, lane * _LANE_STRIDE) == 2 * phase and _add_one(board, lane * _LANE_STRIDE, 2 * phase)
 
 
-@compiled
+@inner
 def finish(board: np.ndarray, lane: int, phase: int) -> None:
     _store(board, lane * _LANE_STRIDE, 2 * phase + 2)

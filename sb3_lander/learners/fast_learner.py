@@ -40,10 +40,11 @@ class FastLearner:
         self._tensors = list(policy.parameters())
         shapes = [weight.shape for weight in self._members[0].parameters()]
         self.n_weights = sum(map(math.prod, shapes))
-        self.state = aligned_zeros(4, len(self._members), self.n_weights)
+        padded = self.n_weights + -self.n_weights % rounds.FLOATS_PER_LINE  # So that every row is aligned.
+        self.state = aligned_zeros(4, len(self._members), padded)
         self._steps = np.zeros((len(self._members), len(shapes)), np.float32)
         self._online = self.state[ONLINE]
-        self._forwards: dict[tuple[int, ...], Callable[[np.ndarray], np.ndarray]] = {}
+        self._forwards: dict[tuple[int, ...], tuple[Callable[[np.ndarray], None], np.ndarray]] = {}
         self.helper: Helper | None = None
         self._runner: Runner | None = None
         self._source = Source()
@@ -59,7 +60,7 @@ class FastLearner:
 
     def update(self, batches: Batches, rule: UpdateRule, member: int = 0) -> UpdateResult:
         runner, learning_rate = self._free_runner(*batches.actions.shape), self.policy.optimizer.param_groups[0]["lr"]
-        self.keep_sharing()
+        self._keep_sharing()
         rounds.fill(runner.job, batches)
         runner.begin(len(batches.actions), self._settings(rule, learning_rate, member), False, self.helper)
         return cast(UpdateResult, runner.complete())
@@ -75,22 +76,21 @@ class FastLearner:
 
     def adopt_draft(self) -> UpdateResult | None:
         """Make the draft's updates real, unless the weights have changed since it began."""
-        self.keep_sharing()
+        self._keep_sharing()
         return self._runner.complete() if self._runner else None
 
     def values(self, observations: Any) -> np.ndarray:
         """Give the Q-values of a few observations, several times as fast as torch."""
-        if self._tensors[0].data_ptr() != self._addresses[0]:
-            self._share_memory()
-        observations = np.ascontiguousarray(observations, np.float32)
-        forward = self._forwards.get(observations.shape) or self._make_forward(observations.shape)
-        return forward(observations).T
+        self._keep_sharing()
+        return self._forward(observations).copy()
 
     def greedy_actions(self, observations: Any) -> np.ndarray:
-        return self.values(observations).argmax(1)
+        if self._tensors[0].data_ptr() != self._addresses[0]:
+            self._share_memory()
+        return self._forward(observations).argmax(1)
 
     def move_target(self, tau: float) -> None:
-        self.keep_sharing()
+        self._keep_sharing()
         kernels.move_target(self._online.ravel(), self.state[TARGET].ravel(), float(tau))
 
     def _free_runner(self, n_batches: int, batch_size: int) -> Runner:
@@ -106,14 +106,24 @@ class FastLearner:
         adam = self.policy.optimizer.param_groups[0]
         return *rule, learning_rate, *adam["betas"], adam["eps"], adam["weight_decay"], member
 
-    def _make_forward(self, shape: tuple[int, ...]) -> Callable[[np.ndarray], np.ndarray]:
-        if shape[1:] != self.architecture.input_scale.shape:  # The kernels do not check bounds.
-            raise ValueError(f"Expected observations of {self.architecture.sizes[0]} numbers, not {shape}.")
-        fixed = self._online, self.architecture, aligned_zeros(4, self.architecture.sizes.sum(), shape[0])
-        self._forwards[shape] = bound(kernels.action_values, *fixed, then=(np.zeros(shape, np.float32),))
+    def _forward(self, observations: Any) -> np.ndarray:
+        """The next call overwrites the result."""
+        observations = np.ascontiguousarray(observations, np.float32)
+        fill, values = self._forwards.get(observations.shape) or self._make_forward(observations.shape)
+        fill(observations)
+        return values
+
+    def _make_forward(self, shape: tuple[int, ...]) -> tuple[Callable[[np.ndarray], None], np.ndarray]:
+        sizes, _, head, *_ = self.architecture
+        if shape[1:] != (sizes[0],):  # The kernels do not check bounds.
+            raise ValueError(f"Expected observations of {sizes[0]} numbers, not {shape}.")
+        scratch, values = aligned_zeros(4, sizes.sum(), shape[0]), aligned_zeros(2, len(head), shape[0])
+        example = np.zeros(shape, np.float32)
+        fill = bound(kernels.action_values, self._online, self.architecture, scratch, values, then=(example,))
+        self._forwards[shape] = fill, values[0].T
         return self._forwards[shape]
 
-    def keep_sharing(self) -> None:
+    def _keep_sharing(self) -> None:
         """Loading the optimizer, or ``load_from_vector``, swaps torch's tensors for new ones: take those in."""
         if self.policy.optimizer.state is not self._adam_state or self._current_addresses() != self._addresses:
             self._share_memory()

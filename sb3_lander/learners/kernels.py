@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sb3_lander.jit import compiled
+from sb3_lander.jit import compiled, inner
 
 RELU, TANH = 0, 1
 LAYER_NORM_EPS = np.float32(1e-5)
@@ -19,7 +19,7 @@ NEGLIGIBLE = np.float32(1e-30)
 ZERO, ONE = np.float32(0), np.float32(1)
 
 
-@compiled
+@inner
 def _tanh(value: float) -> float:
     """Lambert's continued fraction, to float32 precision. Unlike ``math.tanh``, it vectorises."""
     x = np.float64(9.0 if value > 9 else -9.0 if value < -9 else value)
@@ -29,7 +29,7 @@ def _tanh(value: float) -> float:
     return np.float32(x * denominator / numerator)  # type: ignore[return-value]
 
 
-@compiled
+@inner
 def _normalize(values: np.ndarray, normalized: np.ndarray, inverse_deviations: np.ndarray, means: np.ndarray) -> None:
     """Layer normalisation of each column, in place, keeping what the backward pass needs."""
     n_units, n_samples = values.shape
@@ -50,7 +50,7 @@ def _normalize(values: np.ndarray, normalized: np.ndarray, inverse_deviations: n
             normalized[unit, k] = values[unit, k] = (values[unit, k] - means[k]) * inverse_deviations[k]
 
 
-@compiled
+@inner
 def _normalize_backward(
     deltas: np.ndarray, normalized: np.ndarray, inverse_deviations: np.ndarray, means: np.ndarray, slopes: np.ndarray
 ) -> None:
@@ -67,7 +67,7 @@ def _normalize_backward(
             deltas[unit, k] = (deltas[unit, k] - means[k] - normalized[unit, k] * slopes[k]) * inverse_deviations[k]
 
 
-@compiled
+@inner
 def _forward(
     weights: np.ndarray,
     sizes: np.ndarray,
@@ -124,14 +124,14 @@ def _forward(
     np.dot(head, activations[row : row + sizes[-1]], q_values)
 
 
-@compiled
+@inner
 def _backward(
     weights: np.ndarray, sizes: np.ndarray, activation: int, layer_norm: bool, scratch: np.ndarray, gradient: np.ndarray
 ) -> None:
     """Carry the last layer's deltas back through the network, filling ``gradient``."""
     activations, normalized, statistics, deltas = scratch[0], scratch[1], scratch[2], scratch[3]
     n_samples = activations.shape[1]
-    offset, row = len(weights), len(activations) - sizes[-1]
+    offset, row = len(gradient), len(activations) - sizes[-1]
     for layer in range(len(sizes) - 2, -1, -1):
         n_in, n_out = sizes[layer], sizes[layer + 1]
         above, below, inputs = deltas[row : row + n_out], deltas[row - n_in : row], activations[row - n_in : row]
@@ -160,7 +160,7 @@ def _backward(
             )
 
 
-@compiled
+@inner
 def sum_of_squares(values: np.ndarray) -> float:
     total = ZERO
     for i in range(len(values)):
@@ -168,7 +168,7 @@ def sum_of_squares(values: np.ndarray) -> float:
     return total  # type: ignore[return-value]
 
 
-@compiled
+@inner
 def adam_step(
     weights: np.ndarray,
     gradient: np.ndarray,
@@ -194,7 +194,7 @@ def adam_step(
         weights[i] = shrink * weights[i] - step_size * first / (np.sqrt(second) * correction + margin)
 
 
-@compiled
+@inner
 def _best_action(q_values: np.ndarray, sample: int) -> int:
     best = 0
     for action in range(1, len(q_values)):
@@ -211,21 +211,22 @@ def move_target(online: np.ndarray, target: np.ndarray, tau: float) -> None:
 
 
 @compiled
-def action_values(online: np.ndarray, architecture: Any, scratch: np.ndarray, observations: np.ndarray) -> np.ndarray:
-    """Give the mean Q-values (action, sample) of the one or two networks in ``online``, which has one to a row."""
+def action_values(
+    online: np.ndarray, architecture: Any, scratch: np.ndarray, q_values: np.ndarray, observations: np.ndarray
+) -> None:
+    """Fill ``q_values[0]`` with the mean values (action, sample) of the networks, one or two, in ``online``'s rows."""
     sizes, input_scale, head, activation, layer_norm = architecture
-    q_values = np.empty((2, len(head), len(observations)), np.float32)
     for member in range(len(online)):
         _forward(
             online[member], sizes, input_scale, head, activation, layer_norm, observations, scratch, q_values[member]
         )
-    for action in range(len(head) if len(online) == 2 else 0):
-        for k in range(len(observations)):
-            q_values[0, action, k] = (q_values[0, action, k] + q_values[1, action, k]) * np.float32(0.5)
-    return q_values[0]
+    if len(online) == 2:
+        for action in range(len(head)):
+            for k in range(len(observations)):
+                q_values[0, action, k] = (q_values[0, action, k] + q_values[1, action, k]) * np.float32(0.5)
 
 
-@compiled
+@inner
 def loss_gradient(
     online: np.ndarray,
     valuer: np.ndarray,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sb3_lander.jit import compiled_with
+from sb3_lander.jit import compiled_with, inlined, inner
 from sb3_lander.learners import board, kernels
 from sb3_lander.learners.architecture import Architecture
 from sb3_lander.learners.learner import UpdateRule
@@ -76,27 +76,27 @@ def empty_round(
     n_lanes: int,
 ) -> Round:
     """:param shape: the most batches in a round, and their size"""
-    share = shape[1] // n_lanes
+    sizes, share = architecture.sizes, shape[1] // n_lanes
     return Round(
         board.empty_board(),
         np.zeros(1, _RECORD),
         source,
         np.zeros(shape, np.int64),
-        aligned_zeros(2, *shape, architecture.sizes[0]),
+        aligned_zeros(2, *shape, sizes[0]),
         np.zeros(shape, np.int64),
         aligned_zeros(4, *shape),
         state,
         aligned_zeros(*state.shape),
         aligned_zeros(2, *state.shape[1:]),
         steps,
-        aligned_zeros(n_lanes, state.shape[2]),
-        aligned_zeros(n_lanes, 4, architecture.sizes.sum(), share),
+        aligned_zeros(n_lanes, (sizes[:-1] + 1) @ sizes[1:]),
+        aligned_zeros(n_lanes, 4, sizes.sum(), share),
         aligned_zeros(n_lanes, 3, len(architecture.head), share),
         np.zeros((n_lanes, 2 * FLOATS_PER_LINE)),
     )
 
 
-@compiled
+@inner
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     """Numba's slice assignment works out each element's place with a division."""
     flat_source, flat_target = source.reshape(-1), target.reshape(-1)
@@ -114,7 +114,7 @@ def post(job: Round, n_batches: int, settings: tuple[float, ...]) -> None:
     board.post_phases(job.board, 3 * n_batches + (1 if job.settings[0].is_draft else 2))
 
 
-@compiled
+@inlined
 def _open_draft(job: Round, n_batches: int) -> None:
     first, last = job.observations[0, :n_batches], job.observations[1, :n_batches]
     actions, returns, discounts = replay_kernels.gather_settled(job.source, job.slots[:n_batches], first, last)
@@ -126,7 +126,7 @@ def _open_draft(job: Round, n_batches: int) -> None:
     _copy(job.draft[:2], job.drafted_from)
 
 
-@compiled
+@inlined
 def _add_gradient(job: Round, architecture: Architecture, state: np.ndarray, batch: int, lane: int) -> None:
     settings, share = job.settings[0], job.scratch.shape[3]
     member, own = int(settings.member), slice(lane * share, (lane + 1) * share)
@@ -156,7 +156,7 @@ def _add_gradient(job: Round, architecture: Architecture, state: np.ndarray, bat
     job.sums[lane, TD_ERROR] += error_sum
 
 
-@compiled
+@inner
 def _sum_gradients(job: Round, own: slice, lane: int) -> None:
     gradient = job.gradients[lane, own]
     if len(job.gradients) == 2:
@@ -166,7 +166,7 @@ def _sum_gradients(job: Round, own: slice, lane: int) -> None:
     job.sums[lane, SQUARES] = kernels.sum_of_squares(gradient)
 
 
-@compiled
+@inner
 def _step(job: Round, state: np.ndarray, batch: int, own: slice, lane: int) -> None:
     settings = job.settings[0]
     member, others = int(settings.member), job.sums[1 - lane, SQUARES] if len(job.sums) == 2 else 0.0
@@ -179,7 +179,7 @@ def _step(job: Round, state: np.ndarray, batch: int, own: slice, lane: int) -> N
     job.sums[lane, NORM] += norm
 
 
-@compiled
+@inner
 def _close(job: Round) -> None:
     settings = job.settings[0]
     if settings.is_draft:
@@ -196,7 +196,7 @@ def _close(job: Round) -> None:
         job.steps[int(settings.member), i] += settings.n_batches
 
 
-@compiled
+@inlined
 def _run_task(job: Round, architecture: Architecture, phase: int, lane: int) -> None:
     settings, (n_lanes, n_weights) = job.settings[0], job.gradients.shape
     state = job.draft if settings.is_draft else job.state

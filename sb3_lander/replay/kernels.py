@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sb3_lander.jit import compiled
+from sb3_lander.jit import compiled, inlined
 
 
 @compiled
@@ -88,7 +88,7 @@ def reflect_states(states: np.ndarray, orders: np.ndarray, signs: np.ndarray) ->
                     states[batch, sample, i] = original[orders[reflection, i]] * signs[reflection, i]
 
 
-@compiled
+@inlined
 def gather_settled(source: Any, slots: np.ndarray, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, ...]:
     """
     Fill in the observations and give the actions, returns and discounts, as ``Replay.draw`` would.
@@ -101,7 +101,7 @@ def gather_settled(source: Any, slots: np.ndarray, first: np.ndarray, last: np.n
         source.rewards,
         source.dones,
         source.timeouts,
-        -1,
+        np.int64(-1),  # No newest row. A bare number would get a compile of its own.
         source.n_steps,
         source.gamma,
         1.0,
