@@ -44,7 +44,7 @@ class Round(NamedTuple):
 
     board: np.ndarray
     settings: np.ndarray  # One record.
-    source: Source
+    source: Source  # This and the slots are what a draft gathers its batches from.
     slots: np.ndarray
     observations: np.ndarray  # (first or next, batch, sample, variable)
     actions: np.ndarray

@@ -95,13 +95,14 @@ def gather_settled(source: Any, slots: np.ndarray, first: np.ndarray, last: np.n
 
     :param slots: all ``n_steps`` of each must be stored
     """
+    no_row: Any = np.int64(-1)  # A bare number would get a compile of its own.
     actions, returns, discounts, last_slots = follow_steps(
         slots,
         source.actions,
         source.rewards,
         source.dones,
         source.timeouts,
-        np.int64(-1),  # No newest row. A bare number would get a compile of its own.
+        no_row,
         source.n_steps,
         source.gamma,
         1.0,
