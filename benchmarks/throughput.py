@@ -77,7 +77,9 @@ def time_learning(name: str, work: Work, seconds: float) -> list[float]:
         return (time.perf_counter() - started) / (model.num_timesteps - before)
 
     timed(64)  # Compiles.
-    steps = min(max(round(seconds / timed(64)), 32), 400_000)
+    steps = 64
+    for length in (seconds / 10, seconds):  # In 64 steps alone, the start of `learn` would hide a fast step's cost.
+        steps = min(max(round(length / timed(steps)), 32), 400_000)
     times = [timed(steps)]
     if name == "ours":
         actions = list(model.replay_buffer.actions[: model.replay_buffer.pos, :, 0])

@@ -23,6 +23,41 @@ def test_the_cache_follows_a_change_in_a_called_module():
     assert printed == [["2", "0"], ["2", "1"], ["42", "0"]]
 
 
+SEPARATE = """
+import numpy as np
+import callee
+from sb3_lander.jit import separate
+
+@separate("f4[::1], i8", callee)
+def add(values, times):
+    values[1] += times * callee.number()
+"""
+OUTER = """
+import numpy as np
+import separated
+from sb3_lander.jit import bound, compiled
+
+@compiled
+def outer(values):
+    separated.add(values, 2)
+    separated.add(values[1:], 3)
+
+values = np.zeros(3, np.float32)
+bound(outer, values)()
+print(*values, sum(outer.stats.cache_hits.values()))
+"""
+
+
+def test_a_cached_caller_finds_a_separate_function_that_was_compiled_again():
+    Path("separated.py").write_text(SEPARATE)
+    Path("outer.py").write_text(OUTER)
+    printed = []
+    for number in (1, 10):
+        Path("callee.py").write_text(f"from numba import njit\nnumber = njit(lambda: {number})")
+        printed.append(python("outer.py").stdout)
+    assert printed == ["0.0 2.0 3.0 0\n", "0.0 20.0 30.0 1\n"]
+
+
 def test_training_works_with_the_compiler_switched_off(monkeypatch):
     monkeypatch.setitem(CHILD_ENV, "NUMBA_DISABLE_JIT", "1")
     script = "from tests.helpers import small_model; print(small_model().learn(60).learner_note)"

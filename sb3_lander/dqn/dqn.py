@@ -369,6 +369,8 @@ class DQN(sb3.DQN):
         if self._drafts and (drafted := self._drafts.take(count, batch_size, rule)):
             yield drafted
             count -= len(drafted.td_errors)
+            if not count:
+                return
         # Priorities change, and twins take turns, after each update.
         at_once = isinstance(self.replay_buffer, Replay) and not self.prioritized and self.double_q != "twin"
         most = batches_per_draw(batch_size) if at_once else 1

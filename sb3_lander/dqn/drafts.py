@@ -12,13 +12,10 @@ from stable_baselines3.common.type_aliases import MaybeCallback, TrainFrequencyU
 
 from sb3_lander.learners.fast_learner import FastLearner
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
+from sb3_lander.learners.threads import suits_drafts
 from sb3_lander.replay.batches import Source
 from sb3_lander.replay.uniform import Replay, batches_per_draw
 
-# Multiply-adds in a round's forward passes. A smaller round takes less time than handing it over.
-SMALLEST_ROUND = 250_000
-# Copying more weights than this, to the draft and back, takes longer than the env step that it would run beside.
-WEIGHTS_PER_ENV_STEP = 10_000
 # Models and callbacks from these leave stored transitions alone, and their schedules can be asked ahead.
 _KNOWN_MODULES = ("sb3_lander.", "stable_baselines3.")
 
@@ -51,8 +48,11 @@ def drafts_would_pay(model: Any, callback: MaybeCallback) -> bool:
         and all(
             type(each).__module__.startswith(_KNOWN_MODULES) for each in (model, schedule, *_each_callback(callback))
         )
-        and _gradient_steps(model) * model.batch_size * model._learner.n_weights >= SMALLEST_ROUND
-        and model._learner.n_weights <= WEIGHTS_PER_ENV_STEP * model.train_freq.frequency * model.n_envs
+        and suits_drafts(
+            model._learner.n_weights,
+            _gradient_steps(model) * model.batch_size,
+            model.train_freq.frequency * model.n_envs,
+        )
     )
 
 
@@ -62,7 +62,9 @@ class Drafts:
     def __init__(self, model: Any):
         self._model = model
         self._rows, self._gradient_steps = model.train_freq.frequency, _gradient_steps(model)
-        self._shape = (min(self._gradient_steps, batches_per_draw(model.batch_size)), model.batch_size)
+        self._batch_size = int(model.batch_size)
+        most_batches = min(self._gradient_steps, batches_per_draw(self._batch_size))
+        self._slots = np.zeros((most_batches, self._batch_size), np.int64)
         self._returns = model.gamma, model.n_steps
         model._learner.draft_from(model.replay_buffer.source(*self._returns, model._reflections))
         self._assumed: tuple = ()
@@ -78,12 +80,10 @@ class Drafts:
         if step <= model.learning_starts or step < model._first_update_step or model._target_moves_in(self._rows):
             return
         rule, rate = model._update_rule(), model.lr_schedule(1.0 - step / model._total_timesteps)
-        self._assumed = (step, self._gradient_steps, self._shape[1], rule, rate, *self._returns)
-        slots = model.replay_buffer.slots_ahead(model._replay_rng, self._shape, self._rows, model.n_steps)
-        self._n_batches = len(slots)
-        self._undraw(self._shape[0] - self._n_batches)
+        self._assumed = (step, self._gradient_steps, self._batch_size, rule, rate, *self._returns)
+        self._n_batches = model.replay_buffer.choose_ahead(model._replay_rng, self._slots, self._rows, model.n_steps)
         if self._n_batches:
-            model._learner.begin_draft(slots, rule, rate)
+            model._learner.begin_draft(self._slots[: self._n_batches], rule, rate)
 
     def take(self, gradient_steps: int, batch_size: int, rule: UpdateRule) -> UpdateResult | None:
         """Complete the draft, if there is one and it is the start of this round."""
@@ -99,14 +99,10 @@ class Drafts:
         return None
 
     def drop(self) -> None:
-        self._undraw(self._n_batches)
-        self._n_batches = 0
+        if self._n_batches:
+            Replay.undo_choice(self._model._replay_rng, self._n_batches * self._batch_size)
+            self._n_batches = 0
 
     def close(self) -> None:
         self.drop()
         self._model._learner.draft_from(Source())  # Lets go of the buffer.
-
-    def _undraw(self, n_batches: int) -> None:
-        """Give back the random numbers that these batches took, one for each sample."""
-        if n_batches:
-            self._model._replay_rng.bit_generator.advance(-int(n_batches * self._shape[1]))

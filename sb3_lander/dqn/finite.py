@@ -7,27 +7,14 @@ import numpy as np
 from stable_baselines3 import DQN
 
 from sb3_lander.errors import NotFiniteError
-from sb3_lander.jit import compiled
 
 _ENV_CAUSE = "The env or one of its wrappers produced it."
-
-
-@compiled
-def _all_finite(values: np.ndarray) -> bool:
-    """Five times as fast as NumPy on one step's few numbers."""
-    for value in values.flat:  # noqa: SIM110  Numba has no generator expressions.
-        if not math.isfinite(value):
-            return False
-    return True
 
 
 def _is_finite(values: Any) -> bool:
     if isinstance(values, dict):
         return all(map(_is_finite, values.values()))
-    values = np.asarray(values)
-    if values.dtype.char == "f":
-        return _all_finite(values)
-    return values.dtype.kind in "iub" or bool(np.isfinite(values).all())
+    return 0 not in np.isfinite(values).tobytes()  # On one step's few numbers, `all` takes four times as long.
 
 
 def check_observation(model: DQN, observations: Any) -> None:

@@ -24,6 +24,7 @@ class Architecture(NamedTuple):
     head: np.ndarray  # Maps the last layer's outputs to Q-values: dueling and value_scale are both linear.
     activation: int
     layer_norm: bool
+    one_thread: bool = True  # BLAS has no further threads.
 
 
 def is_flat(space: spaces.Space) -> bool:

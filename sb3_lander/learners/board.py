@@ -12,7 +12,7 @@ from llvmlite import binding, ir
 from numba import types
 from numba.extending import intrinsic
 
-from sb3_lander.jit import inner
+from sb3_lander.jit import compiled, inner
 
 # A lane counts 2 * phase while that task is free, and one more once it is claimed. Each has cache lines of its own.
 _LANE_STRIDE = 16
@@ -55,7 +55,7 @@ def _store(_: Any, board: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
-def pause(_: Any) -> Any:
+def _pause(_: Any) -> Any:
     """Wait for some tens of nanoseconds. On x86, the core's other hardware thread gets its units meanwhile."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -73,21 +73,33 @@ def posted_phases(board: np.ndarray) -> int:
     return _load(board, _POSTED)
 
 
-@inner
+@compiled
 def post_phases(board: np.ndarray, count: int) -> None:
     """Only one thread posts. What it wrote before is visible to whoever claims these tasks."""
     _store(board, _POSTED, posted_phases(board) + count)
 
 
 @inner
-def current_phase(board: np.ndarray, n_lanes: int) -> int:
-    return min(_load(board, 0), _load(board, (n_lanes - 1) * _LANE_STRIDE)) // 2
+def claim_next(board: np.ndarray, n_lanes: int, own_lane: int, patience: int, idle_limit: int) -> tuple[int, int]:
+    """
+    Wait for a task and give its phase and lane. The phase is -1 if all that were posted are finished.
 
-
-@inner
-def claim(board: np.ndarray, lane: int, phase: int) -> bool:
-    # Looking first spares the other thread the loss of its cache line.
-    return _load(board, lane * _LANE_STRIDE) == 2 * phase and _add_one(board, lane * _LANE_STRIDE, 2 * phase)
+    :param patience: pauses for which the other lane's task is left alone
+    :param idle_limit: pauses for which to wait for more to be posted
+    """
+    waited, last_phase = 0, -1
+    while True:
+        phase = min(_load(board, 0), _load(board, (n_lanes - 1) * _LANE_STRIDE)) // 2
+        waited, last_phase = waited + 1 if phase == last_phase else 0, phase
+        if phase < posted_phases(board):
+            for lane in (own_lane, 1 - own_lane):
+                place, wanted = lane * _LANE_STRIDE, lane < n_lanes and (lane == own_lane or waited >= patience)
+                # Looking first spares the other thread the loss of its cache line.
+                if wanted and _load(board, place) == 2 * phase and _add_one(board, place, 2 * phase):
+                    return phase, lane
+        elif waited >= idle_limit:
+            return -1, 0
+        _pause()
 
 
 @inner

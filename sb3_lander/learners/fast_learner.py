@@ -15,13 +15,9 @@ from sb3_lander.learners.helper import Helper
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
 from sb3_lander.learners.rounds import FIRST_MOMENT, ONLINE, SECOND_MOMENT, TARGET, aligned_zeros
 from sb3_lander.learners.runner import Runner
+from sb3_lander.learners.threads import lanes_for
 from sb3_lander.policies.twin import members_of
 from sb3_lander.replay.batches import Batches, Source
-
-# Multiply-adds in one forward pass over a batch. Below, halves are too short to hand over. Above, BLAS divides the
-# work as well, and among any number of cores.
-HALVED_WORK = range(6_000_000, 40_000_000)
-SMALLEST_HALF = 32
 
 
 class FastLearner:
@@ -53,15 +49,10 @@ class FastLearner:
     def __reduce__(self) -> tuple[type, tuple[DQNPolicy]]:
         return FastLearner, (self.policy,)  # The policy holds all that lasts, and a thread cannot be copied.
 
-    def lanes_for(self, batch_size: int) -> int:
-        """The sizes alone decide, because halving changes the rounding and a helper must not."""
-        half, odd = divmod(batch_size, 2)
-        return 2 if batch_size * self.n_weights in HALVED_WORK and half >= SMALLEST_HALF and not odd else 1
-
     def update(self, batches: Batches, rule: UpdateRule, member: int = 0) -> UpdateResult:
         runner, learning_rate = self._free_runner(*batches.actions.shape), self.policy.optimizer.param_groups[0]["lr"]
         self._keep_sharing()
-        rounds.fill(runner.job, batches)
+        runner.fill(batches)
         runner.begin(len(batches.actions), self._settings(rule, learning_rate, member), False, self.helper)
         return cast(UpdateResult, runner.complete())
 
@@ -97,9 +88,9 @@ class FastLearner:
         if runner := self._runner:
             runner.discard()
         if not runner or n_batches > runner.most_batches or batch_size != runner.batch_size:
-            shape, lanes = (n_batches, batch_size), self.lanes_for(batch_size)
-            job = rounds.empty_round(self.architecture, self._source, self.state, self._steps, shape, lanes)
-            runner = self._runner = Runner(job, self.architecture)
+            shape, lanes = (n_batches, batch_size), lanes_for(self.n_weights, batch_size)
+            job = rounds.empty_round(self.architecture, self.state, self._steps, shape, lanes)
+            runner = self._runner = Runner(job, self._source, self.architecture)
         return runner
 
     def _settings(self, rule: UpdateRule, learning_rate: float, member: int) -> tuple:

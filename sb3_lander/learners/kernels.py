@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from sb3_lander.jit import compiled, inner
+from sb3_lander.jit import compiled, inner, separate
+from sb3_lander.learners import products
 
 RELU, TANH = 0, 1
 LAYER_NORM_EPS = np.float32(1e-5)
@@ -67,7 +68,7 @@ def _normalize_backward(
             deltas[unit, k] = (deltas[unit, k] - means[k] - normalized[unit, k] * slopes[k]) * inverse_deviations[k]
 
 
-@inner
+@separate("f4[::1], i8[::1], f4[::1], f4[:, ::1], i8, b1, b1, f4[:, ::1], f4[:, :, ::1], f4[:, ::1]", products)
 def _forward(
     weights: np.ndarray,
     sizes: np.ndarray,
@@ -75,6 +76,7 @@ def _forward(
     head: np.ndarray,
     activation: int,
     layer_norm: bool,
+    one_thread: bool,
     observations: np.ndarray,
     scratch: np.ndarray,
     q_values: np.ndarray,
@@ -94,39 +96,40 @@ def _forward(
         row += n_in
         biases = weights[offset : offset + n_out]
         offset += n_out
-        if n_samples == 1:
-            np.dot(matrix, inputs.reshape(n_in), outputs.reshape(n_out))
-        else:
-            np.dot(matrix, inputs, outputs)
+        products.multiply(matrix, inputs, outputs, one_thread)
         hidden = layer < len(sizes) - 2
         # The plain ReLU layer is the common one, and is done in the same sweep as its bias.
         floor = ZERO if hidden and activation == RELU and not layer_norm else np.float32(-np.inf)
         if n_samples == 1:
-            column = outputs.reshape(n_out)
             for unit in range(n_out):
-                value = column[unit] + biases[unit]
-                column[unit] = floor if value < floor else value
+                value = outputs.flat[unit] + biases[unit]
+                outputs.flat[unit] = floor if value < floor else value
         else:
             for unit in range(n_out):
                 bias = biases[unit]
                 for k in range(n_samples):
                     value = outputs[unit, k] + bias
                     outputs[unit, k] = floor if value < floor else value
-        flat = outputs.reshape(n_out * n_samples)
         if hidden and layer_norm:
             _normalize(outputs, normalized[row : row + n_out], statistics[layer + 2], statistics[0])
         if hidden and activation == TANH:
-            for i in range(len(flat)):
-                flat[i] = _tanh(flat[i])
+            for i in range(outputs.size):
+                outputs.flat[i] = _tanh(outputs.flat[i])
         elif hidden and layer_norm:
-            for i in range(len(flat)):
-                flat[i] = ZERO if flat[i] < 0 else flat[i]
+            for i in range(outputs.size):
+                outputs.flat[i] = ZERO if outputs.flat[i] < 0 else outputs.flat[i]
     np.dot(head, activations[row : row + sizes[-1]], q_values)
 
 
-@inner
+@separate("f4[::1], i8[::1], i8, b1, b1, f4[:, :, ::1], f4[::1]", products)
 def _backward(
-    weights: np.ndarray, sizes: np.ndarray, activation: int, layer_norm: bool, scratch: np.ndarray, gradient: np.ndarray
+    weights: np.ndarray,
+    sizes: np.ndarray,
+    activation: int,
+    layer_norm: bool,
+    one_thread: bool,
+    scratch: np.ndarray,
+    gradient: np.ndarray,
 ) -> None:
     """Carry the last layer's deltas back through the network, filling ``gradient``."""
     activations, normalized, statistics, deltas = scratch[0], scratch[1], scratch[2], scratch[3]
@@ -143,21 +146,27 @@ def _backward(
                 total += above[unit, k]
             gradient[offset + unit] = total
         offset -= n_out * n_in
-        np.dot(above, inputs.T, gradient[offset : offset + n_out * n_in].reshape(n_out, n_in))
+        slopes = gradient[offset : offset + n_out * n_in].reshape(n_out, n_in)
+        products.multiply_by_transpose(above, inputs, slopes, one_thread, spare=below)
         if layer == 0:
             break
-        np.dot(weights[offset : offset + n_out * n_in].reshape(n_out, n_in).T, above, below)
-        flat_deltas, flat_inputs = below.reshape(n_in * n_samples), inputs.reshape(n_in * n_samples)
+        products.multiply(weights[offset : offset + n_out * n_in].reshape(n_out, n_in).T, above, below, one_thread)
         if activation == TANH:
-            for i in range(len(flat_deltas)):
-                flat_deltas[i] *= ONE - flat_inputs[i] * flat_inputs[i]
+            for i in range(below.size):
+                below.flat[i] *= ONE - inputs.flat[i] * inputs.flat[i]
         else:
-            for i in range(len(flat_deltas)):
-                flat_deltas[i] = flat_deltas[i] if flat_inputs[i] > 0 else ZERO
+            for i in range(below.size):
+                below.flat[i] = below.flat[i] if inputs.flat[i] > 0 else ZERO
         if layer_norm:
             _normalize_backward(
                 below, normalized[row : row + n_in], statistics[layer + 1], statistics[0], statistics[1]
             )
+
+
+@inner
+def add_to(totals: np.ndarray, values: np.ndarray) -> None:
+    for i in range(len(totals)):
+        totals[i] += values[i]
 
 
 @inner
@@ -215,10 +224,19 @@ def action_values(
     online: np.ndarray, architecture: Any, scratch: np.ndarray, q_values: np.ndarray, observations: np.ndarray
 ) -> None:
     """Fill ``q_values[0]`` with the mean values (action, sample) of the networks, one or two, in ``online``'s rows."""
-    sizes, input_scale, head, activation, layer_norm = architecture
+    sizes, input_scale, head, activation, layer_norm, one_thread = architecture
     for member in range(len(online)):
         _forward(
-            online[member], sizes, input_scale, head, activation, layer_norm, observations, scratch, q_values[member]
+            online[member],
+            sizes,
+            input_scale,
+            head,
+            activation,
+            layer_norm,
+            one_thread,
+            observations,
+            scratch,
+            q_values[member],
         )
     if len(online) == 2:
         for action in range(len(head)):
@@ -231,7 +249,12 @@ def loss_gradient(
     online: np.ndarray,
     valuer: np.ndarray,
     architecture: Any,
-    samples: Any,
+    now: np.ndarray,
+    actions: np.ndarray,
+    returns: np.ndarray,
+    discounts: np.ndarray,
+    later: np.ndarray,
+    sample_weights: np.ndarray,
     batch_size: int,
     settings: Any,
     scratch: np.ndarray,
@@ -243,15 +266,14 @@ def loss_gradient(
     Fill in these samples' share of a batch's ``gradient``. Give the sums of their losses, Q-values and TD errors.
 
     :param valuer: the weights that value the next observations
-    :param samples: the fields of ``Batches``, without the first axis
+    :param now: this and the next five are the fields of ``Batches``, without the first axis
     """
-    sizes, input_scale, head, activation, layer_norm = architecture
-    now, actions, returns, discounts, later, sample_weights = samples
+    sizes, input_scale, head, activation, layer_norm, one_thread = architecture
     target_values, q_values, choosing_values = values[0], values[1], values[2 if settings.double_q else 0]
-    _forward(valuer, sizes, input_scale, head, activation, layer_norm, later, scratch, target_values)
+    _forward(valuer, sizes, input_scale, head, activation, layer_norm, one_thread, later, scratch, target_values)
     if settings.double_q:
-        _forward(online, sizes, input_scale, head, activation, layer_norm, later, scratch, choosing_values)
-    _forward(online, sizes, input_scale, head, activation, layer_norm, now, scratch, q_values)
+        _forward(online, sizes, input_scale, head, activation, layer_norm, one_thread, later, scratch, choosing_values)
+    _forward(online, sizes, input_scale, head, activation, layer_norm, one_thread, now, scratch, q_values)
     output_deltas = scratch[3, scratch.shape[1] - sizes[-1] :]
     huber, advantage_learning = settings.huber, np.float32(settings.advantage_learning)
     loss = q_sum = error_sum = 0.0
@@ -273,5 +295,5 @@ def loss_gradient(
         loss += weight * sample_loss
         q_sum += q_values[action, k]
         error_sum += size
-    _backward(online, sizes, activation, layer_norm, scratch, gradient)
+    _backward(online, sizes, activation, layer_norm, one_thread, scratch, gradient)
     return loss, q_sum, error_sum

@@ -1,20 +1,39 @@
-"""How a training run uses more than one core."""
+"""
+How a training run uses more than one core, which depends on its size.
+
+Work is counted as the multiply-adds of forward passes: samples times weights.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
+from typing import Any
 
 import scipy.linalg.cython_blas  # noqa: F401  Numba calls this BLAS, which must be loaded to be limited.
 import torch as th
 from threadpoolctl import ThreadpoolController
 
-from sb3_lander.learners.fast_learner import FastLearner
 from sb3_lander.learners.helper import Helper
-from sb3_lander.learners.learner import Learner
 
-# Multiply-adds in one forward pass over a batch that make one more BLAS thread worth its hand-overs.
-WORK_PER_THREAD = 3_000_000
+# Below this work in a batch, halves are too short to hand over. Above, BLAS divides it as well, among any cores.
+HALVED_WORK = range(6_000_000, 40_000_000)
+SMALLEST_HALF = 32
+WORK_PER_BLAS_THREAD = 3_000_000
 BLAS_THREADS_OF_A_HELPER = 3  # Two halves share the whole update, and BLAS only its products.
+SMALLEST_DRAFTED_WORK = 250_000  # A smaller round takes less time than handing it over.
+# Copying more weights than this, to the draft and back, takes longer than the env step that it would run beside.
+DRAFTED_WEIGHTS_PER_ENV_STEP = 10_000
+
+
+def lanes_for(n_weights: int, batch_size: int) -> int:
+    """The sizes alone decide, because halving changes the rounding and a helper must not."""
+    half, odd = divmod(batch_size, 2)
+    return 2 if batch_size * n_weights in HALVED_WORK and half >= SMALLEST_HALF and not odd else 1
+
+
+def suits_drafts(n_weights: int, samples: int, env_steps: int) -> bool:
+    """Tell whether it pays to draft a round of these many samples during a rollout of these many steps."""
+    return samples * n_weights >= SMALLEST_DRAFTED_WORK and n_weights <= DRAFTED_WEIGHTS_PER_ENV_STEP * env_steps
 
 
 @cache
@@ -23,24 +42,27 @@ def _thread_pools() -> ThreadpoolController:
 
 
 @contextmanager
-def threads_for(learner: Learner, batch_size: int, drafting: bool) -> Iterator[Helper | None]:
+def threads_for(learner: Any, batch_size: int, drafting: bool) -> Iterator[Helper | None]:
     """
     Give the compiled learner a helper, or else the BLAS threads that it can use, within torch's limit.
 
     :param drafting: updates will be made ahead, while the envs step
     """
-    if not isinstance(learner, FastLearner):
+    if learner.name != "fast":
         yield None
         return
     limit = th.get_num_threads()  # The zoo's --num-threads.
-    blas_threads = min(max(batch_size * learner.n_weights // WORK_PER_THREAD, 1), limit)
-    halved = learner.lanes_for(batch_size) == 2
+    blas_threads = min(max(batch_size * learner.n_weights // WORK_PER_BLAS_THREAD, 1), limit)
+    halved = lanes_for(learner.n_weights, batch_size) == 2
     helped = limit > 1 and (blas_threads <= BLAS_THREADS_OF_A_HELPER if halved else drafting and blas_threads == 1)
+    if helped:
+        blas_threads = 1
     with ExitStack() as stack:
         # Torch only plays evaluation episodes meanwhile, and its idle threads would spin on the cores.
         th.set_num_threads(1)
         stack.callback(th.set_num_threads, limit)
-        stack.enter_context(_thread_pools().limit(limits=1 if helped else blas_threads, user_api="blas"))
+        stack.enter_context(_thread_pools().limit(limits=blas_threads, user_api="blas"))
+        learner.architecture = learner.architecture._replace(one_thread=blas_threads == 1)
         if helped:
             learner.helper = stack.enter_context(closing(Helper()))
             stack.callback(setattr, learner, "helper", None)

@@ -119,7 +119,7 @@ class MlpPolicy(DQNPolicy):
 
     def set_training_mode(self, mode: bool) -> None:
         # SB3 calls this before every rollout, and walking the modules costs as much as half an env step.
-        if mode != self.q_net.training:
+        if mode != self._modules["q_net"].training:  # type: ignore[union-attr]
             super().set_training_mode(mode)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:

@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from sb3_lander.jit import compiled, inlined
+from sb3_lander.jit import compiled, inlined, inner
 
 
 @compiled
-def slots_from(uniforms: np.ndarray, n_slots: int, part: int, parts: int) -> np.ndarray:
+def fill_slots(uniforms: np.ndarray, n_slots: int, part: int, parts: int, slots: np.ndarray) -> None:
     """Turn numbers below 1 into slots of one part. ``Generator.integers`` spends longer on its arguments."""
-    slots, available = np.empty(uniforms.size, np.int64), len(range(part, n_slots, parts))
-    for k, uniform in enumerate(uniforms.ravel()):
-        slots[k] = int(uniform * available) * parts + part
-    return slots.reshape(uniforms.shape)
+    available = (n_slots - part + parts - 1) // parts
+    for k in range(slots.size):
+        slots.flat[k] = int(uniforms.flat[k] * available) * parts + part
 
 
 @compiled
@@ -28,32 +27,31 @@ def follow_steps(
     gamma: float,
     reward_scale: float,
     reward_limit: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    taken: np.ndarray,
+    returns: np.ndarray,
+    discounts: np.ndarray,
+    last_slots: np.ndarray,
+) -> None:
     """
-    Give the action, return, discount and last slot of the n-step transition that starts in each slot.
+    Fill in the action, return, discount and last slot of the n-step transition that starts in each slot.
 
-    It ends early with its episode or at the newest row.
+    It ends early with its episode or at the newest row. ``last_slots`` may be ``slots``.
     """
     n_envs, n_slots, newest = rewards.shape[1], rewards.size, newest_row * rewards.shape[1]
-    starts, actions, rewards = slots.ravel(), actions.ravel(), rewards.ravel()
-    dones, timeouts = dones.ravel(), timeouts.ravel()
-    taken, last_slots = np.empty(slots.size, np.int64), np.empty(slots.size, np.int64)
-    returns, discounts = np.empty(slots.size, np.float32), np.empty(slots.size, np.float32)
     # A short loop first lets the processor wait for many cache misses at once.
-    for k, slot in enumerate(starts):
-        taken[k], returns[k], discounts[k] = actions[slot], rewards[slot], dones[slot]
-    for k, slot in enumerate(starts):
-        total, discount = 0.0, 1.0
+    for k in range(slots.size):
+        slot = slots.flat[k]
+        taken.flat[k], returns.flat[k], discounts.flat[k] = actions.flat[slot], rewards.flat[slot], dones.flat[slot]
+    for k in range(slots.size):
+        slot, total, discount = slots.flat[k], 0.0, 1.0
         for step in range(n_steps):
-            total += discount * min(max(rewards[slot] * reward_scale, -reward_limit), reward_limit)
+            total += discount * min(max(rewards.flat[slot] * reward_scale, -reward_limit), reward_limit)
             discount *= gamma
-            if step == n_steps - 1 or dones[slot] or newest <= slot < newest + n_envs:
+            if step == n_steps - 1 or dones.flat[slot] or newest <= slot < newest + n_envs:
                 break
             slot += n_envs if slot + n_envs < n_slots else n_envs - n_slots
-        last_slots[k], returns[k] = slot, total
-        discounts[k] = 0.0 if dones[slot] and not timeouts[slot] else discount
-    shape = slots.shape
-    return taken.reshape(shape), returns.reshape(shape), discounts.reshape(shape), last_slots.reshape(shape)
+        last_slots.flat[k], returns.flat[k] = slot, total
+        discounts.flat[k] = 0.0 if dones.flat[slot] and not timeouts.flat[slot] else discount
 
 
 @compiled
@@ -61,7 +59,8 @@ def batches_clear_of(slots: np.ndarray, first_row: int, count: int, n_rows: int,
     """Count the batches before the first that has a slot in the ``count`` rows from ``first_row``, which wrap round."""
     start, stop = first_row * n_envs, (first_row + count) * n_envs
     for batch in range(len(slots)):
-        for slot in slots[batch]:
+        for sample in range(slots.shape[1]):
+            slot = slots[batch, sample]
             if start <= slot < stop or slot < stop - n_rows * n_envs:
                 return batch
     return len(slots)
@@ -88,35 +87,34 @@ def reflect_states(states: np.ndarray, orders: np.ndarray, signs: np.ndarray) ->
                     states[batch, sample, i] = original[orders[reflection, i]] * signs[reflection, i]
 
 
-@inlined
-def gather_settled(source: Any, slots: np.ndarray, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, ...]:
-    """
-    Fill in the observations and give the actions, returns and discounts, as ``Replay.draw`` would.
+@inner
+def _take_states(stored: np.ndarray, slots: np.ndarray, states: np.ndarray) -> None:
+    width = stored.shape[2]
+    for k in range(slots.size):
+        for i in range(width):
+            states.flat[k * width + i] = stored.flat[slots.flat[k] * width + i]
 
-    :param slots: all ``n_steps`` of each must be stored
+
+@inlined
+def gather_settled(source: Any, slots: np.ndarray, batches: Any) -> None:
     """
+    Fill the first few ``Batches`` as ``Replay.draw`` would, where Python cannot run.
+
+    :param slots: overwritten; all ``n_steps`` of each must be stored
+    """
+    first, taken, returns, discounts, last, weights = batches
+    observations, next_observations, actions, rewards, dones, timeouts, orders, signs, images, gamma, n_steps = source
     no_row: Any = np.int64(-1)  # A bare number would get a compile of its own.
-    actions, returns, discounts, last_slots = follow_steps(
-        slots,
-        source.actions,
-        source.rewards,
-        source.dones,
-        source.timeouts,
-        no_row,
-        source.n_steps,
-        source.gamma,
-        1.0,
-        np.inf,
+    _take_states(observations, slots, first)
+    follow_steps(
+        slots, actions, rewards, dones, timeouts, no_row, n_steps, gamma, 1.0, np.inf, taken, returns, discounts, slots
     )
-    for stored, chosen, states in ((source.observations, slots, first), (source.next_observations, last_slots, last)):
-        flat = stored.reshape(-1, stored.shape[2])
-        for batch in range(len(slots)):
-            for sample, slot in enumerate(chosen[batch]):
-                for i in range(flat.shape[1]):
-                    states[batch, sample, i] = flat[slot, i]
-        reflect_states(states, source.orders, source.signs)
-    reflect_actions(actions, source.action_images)
-    return actions, returns, discounts
+    _take_states(next_observations, slots, last)
+    reflect_states(first[: len(slots)], orders, signs)
+    reflect_states(last[: len(slots)], orders, signs)
+    reflect_actions(taken[: len(slots)], images)
+    for k in range(slots.size):
+        weights.flat[k] = 1
 
 
 @compiled

@@ -69,7 +69,9 @@ class Replay(ReplayBuffer):
         if normalizer is not None and normalizer.norm_reward:
             reward_scale = 1 / math.sqrt(normalizer.ret_rms.var + normalizer.epsilon)
             reward_limit = float(normalizer.clip_reward)
-        actions, returns, discounts, last_slots = kernels.follow_steps(
+        actions, last_slots = np.empty(shape, np.int64), np.empty(shape, np.int64)
+        returns, discounts = np.empty(shape, np.float32), np.empty(shape, np.float32)
+        kernels.follow_steps(
             slots,
             self.actions,
             self.rewards,
@@ -80,6 +82,10 @@ class Replay(ReplayBuffer):
             gamma,
             reward_scale,
             reward_limit,
+            actions,
+            returns,
+            discounts,
+            last_slots,
         )
         first = self.observations_at(self.observations, slots)
         last = self.observations_at(self.next_observations, last_slots)
@@ -94,11 +100,27 @@ class Replay(ReplayBuffer):
     def observations_at(self, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
         return stored.reshape(-1, stored.shape[2]).take(slots, 0).astype(np.float32, copy=False)
 
-    def slots_ahead(self, rng: np.random.Generator, shape: tuple[int, int], rows: int, n_steps: int) -> np.ndarray:
-        """Choose as :meth:`draw` will once these many rows are added, but end before a batch that may need one."""
-        slots = kernels.slots_from(rng.random(shape), min(self.size() + rows, self.buffer_size) * self.n_envs, 0, 1)
+    def choose_ahead(self, rng: np.random.Generator, slots: np.ndarray, rows: int, n_steps: int) -> int:
+        """
+        Fill ``slots`` as :meth:`draw` will once these many rows are added, up to a batch that may need one of them.
+
+        :return: the number of batches chosen
+        """
+        self._fill_slots(rng, slots, min(self.size() + rows, self.buffer_size), 0)
         first_row = (self.pos - n_steps + 1) % self.buffer_size
-        return slots[: kernels.batches_clear_of(slots, first_row, rows + n_steps - 1, self.buffer_size, self.n_envs)]
+        n_batches = kernels.batches_clear_of(slots, first_row, rows + n_steps - 1, self.buffer_size, self.n_envs)
+        if n_batches < len(slots):
+            self.undo_choice(rng, slots[n_batches:].size)
+        return n_batches
+
+    @staticmethod
+    def undo_choice(rng: Any, n_samples: int) -> None:
+        """Put back the random numbers that the last few samples took."""
+        rng.bit_generator.advance(-n_samples)
+
+    def _fill_slots(self, rng: np.random.Generator, slots: np.ndarray, n_rows: int, part: int) -> None:
+        """Take one random number for each."""
+        kernels.fill_slots(rng.random(slots.shape), n_rows * self.n_envs, part, self.parts, slots)
 
     def source(self, gamma: float, n_steps: int, mirror: Reflections | None) -> Source:
         arrays = {name: getattr(self, name) for name in _ARRAYS} | (mirror.tables() if mirror else {})
@@ -107,7 +129,9 @@ class Replay(ReplayBuffer):
     def _choose(self, rng: np.random.Generator, shape: tuple[int, int], part: int) -> tuple[np.ndarray, np.ndarray]:
         if self._unit_weights.shape != shape:
             self._unit_weights = np.ones(shape, np.float32)
-        return kernels.slots_from(rng.random(shape), self.size() * self.n_envs, part, self.parts), self._unit_weights
+        slots = np.empty(shape, np.int64)
+        self._fill_slots(rng, slots, self.size(), part)
+        return slots, self._unit_weights
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the rows not yet filled, so that a checkpoint's size follows what is stored."""

@@ -7,33 +7,20 @@ Every change that is made to the zoo.
 import gc
 import importlib
 import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
 from rl_zoo3.utils import StoreDict
 
+from sb3_lander.collector import collector_paused
 from sb3_lander.zoo.ownership import is_ours
 
 _MANAGER_MODULE = "rl_zoo3.exp_manager"
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A large import sets off full collections, which find nothing and take a third of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 def install() -> None:
     StoreDict.__call__ = _also_take_bare_words  # type: ignore[method-assign]
-    with _collector_paused():
+    with collector_paused():
         module = importlib.import_module(_MANAGER_MODULE)
     if hasattr(module, "ExperimentManager"):
         _route(module.ExperimentManager)
@@ -60,7 +47,7 @@ def _route(manager: Any) -> None:
             given = inspect.signature(vars(manager)["__init__"]).bind(None, *args, **kwargs).arguments
             named = [given.get(name) for name in ("config", "hyperparams", "trained_agent")]
             if is_ours(given["algo"], given["env_id"], *named):
-                with _collector_paused():
+                with collector_paused():
                     from sb3_lander.zoo.dqn_manager import DqnManager
                     from sb3_lander.zoo.manager import Manager
 

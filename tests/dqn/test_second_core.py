@@ -17,7 +17,8 @@ from sb3_lander.dqn.dqn import DQN
 from sb3_lander.errors import NotFiniteError
 from sb3_lander.learners import helper
 from sb3_lander.learners.fast_learner import FastLearner
-from sb3_lander.learners.threads import threads_for
+from sb3_lander.learners.runner import Runner
+from sb3_lander.learners.threads import lanes_for, threads_for
 from tests.helpers import Spoiled, small_model, weights_of
 
 RUNS = {
@@ -69,7 +70,7 @@ def test_drafts_give_the_same_bits(settings, drafts_used):
 
 def test_halves_give_the_same_bits(drafts_used):
     models = [model_on(n, n_envs=8, width=512, batch_size=64, prioritized=True).learn(600) for n in (1, 2)]
-    assert models[0]._learner.lanes_for(64) == 2 and not drafts_used
+    assert lanes_for(models[0]._learner.n_weights, 64) == 2 and not drafts_used
     assert whole_state(models[0]) == whole_state(models[1])
 
 
@@ -159,6 +160,26 @@ def test_a_failed_run_leaves_no_thread_and_a_running_model_can_be_copied():
         model.learn(100, keep_a_copy)
     assert copies[1] and np.array_equal(weights_of(copies[0]), weights_of(model))
     assert th.get_num_threads() == 2 and not any("sb3_lander" in each.name for each in threading.enumerate())
+
+
+@pytest.mark.parametrize("method", ["begin", "complete"])
+def test_an_interrupt_inside_a_round_leaves_a_model_that_can_go_on(method, drafts_used, monkeypatch):
+    calls, original = itertools.count(), getattr(Runner, method)
+
+    def interrupted(*arguments):
+        result = original(*arguments)
+        if next(calls) == 40:
+            raise KeyboardInterrupt
+        return result
+
+    monkeypatch.setattr(Runner, method, interrupted)
+    model = model_on(2, **RUNS["halves_too"])
+    with pytest.raises(KeyboardInterrupt):
+        model.learn(5000)
+    assert not any("sb3_lander" in each.name for each in threading.enumerate())
+    before = weights_of(model)
+    after = weights_of(model.learn(200, reset_num_timesteps=False))
+    assert np.isfinite(after).all() and not np.array_equal(after, before)
 
 
 @pytest.mark.parametrize(("cores", "rests"), [(2.0, False), (1.3, True)])

@@ -8,6 +8,7 @@ import torch as th
 from sb3_lander.dqn.live_agent import agent_of
 from sb3_lander.learners.fast_learner import FastLearner
 from sb3_lander.learners.learner import UpdateRule
+from sb3_lander.learners.threads import lanes_for
 from sb3_lander.learners.torch_learner import TorchLearner, td_targets
 from sb3_lander.policies import DuelingPolicy, MlpPolicy
 from sb3_lander.policies.twin import members_of
@@ -34,6 +35,7 @@ OPTIONS = {
     "weighted": dict(weighted=True),
     "one_sample": dict(batch_size=1, layer_norm=True),
     "halved": dict(net_arch=[250, 201], batch_size=128, layer_norm=True, max_grad_norm=0.5, tau=0.1, weighted=True),
+    "ragged_tiles": dict(net_arch=[45, 37], batch_size=41),
     "all": dict(
         policy=DuelingPolicy, layer_norm=True, activation_fn=th.nn.Tanh, value_scale=3, weighted=True,
         huber=False, double_q=True, max_grad_norm=1.0, tau=0.05, advantage_learning=0.5,
@@ -103,7 +105,7 @@ def test_one_update_and_a_hundred_agree(options):
 
 
 def test_the_halved_case_is_halved():
-    assert build(OPTIONS["halved"], FastLearner, 1)[0].lanes_for(128) == 2
+    assert lanes_for(build(OPTIONS["halved"], FastLearner, 1)[0].n_weights, 128) == 2
 
 
 def test_a_slightly_wrong_target_fails_both_measures():

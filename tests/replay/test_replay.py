@@ -6,7 +6,7 @@ from gymnasium import spaces
 
 from sb3_lander.envs.layouts import LANDER
 from sb3_lander.replay import PrioritizedReplay, Replay
-from sb3_lander.replay.batches import end_open_episodes
+from sb3_lander.replay.batches import Batches, end_open_episodes
 from sb3_lander.replay.kernels import gather_settled
 from sb3_lander.replay.reflections import Reflections
 from sb3_lander.replay.sum_tree import empty_tree, find_leaves, set_leaves
@@ -53,13 +53,15 @@ def test_batches_gathered_ahead_are_those_of_the_later_draw_until_one_starts_too
     early, late = (filled(Replay, np.random.default_rng(0), rows, n_envs, steps + n)[0] for n in (0, ahead))
     mirror = Reflections(LANDER) if seed % 2 else None
     real = late.draw(np.random.default_rng(seed), (6, 2), gamma=0.9, n_steps=n_steps, mirror=mirror)
-    slots = early.slots_ahead(np.random.default_rng(seed), (6, 2), ahead, n_steps)
+    rng, slots = np.random.default_rng(seed), np.zeros((6, 2), np.int64)
+    slots = slots[: early.choose_ahead(rng, slots, ahead, n_steps)]
+    assert rng.random() == np.random.default_rng(seed).random(slots.size + 1)[-1]
     too_late = (abs(real.observations[:, :, 0]) + n_steps > steps).any(axis=1)
     assert len(slots) == [*too_late, True].index(True)
-    first, last = np.zeros((2, len(slots), 2, 8), np.float32)
-    gathered = first, *gather_settled(early.source(0.9, n_steps, mirror), slots, first, last), last
-    for ours, theirs in zip(gathered, real[:5], strict=True):
-        assert np.array_equal(ours, theirs[: len(slots)])
+    gathered = Batches(*map(np.zeros_like, real))
+    gather_settled(early.source(0.9, n_steps, mirror), slots, gathered)
+    for ours, theirs in zip(gathered, real, strict=True):
+        assert np.array_equal(ours[: len(slots)], theirs[: len(slots)])
 
 
 def test_no_return_runs_across_a_reset_and_the_cut_still_bootstraps():
