@@ -151,12 +151,14 @@ def _backward(
         if layer == 0:
             break
         products.multiply(weights[offset : offset + n_out * n_in].reshape(n_out, n_in).T, above, below, one_thread)
+        # Over `.flat`, the ReLU's loop is not vectorised and takes twenty times as long.
+        flat_deltas, flat_inputs = below.reshape(n_in * n_samples), inputs.reshape(n_in * n_samples)
         if activation == TANH:
-            for i in range(below.size):
-                below.flat[i] *= ONE - inputs.flat[i] * inputs.flat[i]
+            for i in range(len(flat_deltas)):
+                flat_deltas[i] *= ONE - flat_inputs[i] * flat_inputs[i]
         else:
-            for i in range(below.size):
-                below.flat[i] = below.flat[i] if inputs.flat[i] > 0 else ZERO
+            for i in range(len(flat_deltas)):
+                flat_deltas[i] = flat_deltas[i] if flat_inputs[i] > 0 else ZERO
         if layer_norm:
             _normalize_backward(
                 below, normalized[row : row + n_in], statistics[layer + 1], statistics[0], statistics[1]
