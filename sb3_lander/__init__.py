@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from sb3_lander.dqn.dqn import DQN
 
 __all__ = ["DQN"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 register_ids()
 
