@@ -1,5 +1,6 @@
 """Ways to compile a function with Numba. Most of them are there to shorten the first run's compile."""
 
+import sys
 import zlib
 from collections.abc import Callable
 from functools import cache, partial
@@ -24,16 +25,26 @@ _OPTIONS = {
 _linkers: list[Callable[[], None]] = []
 
 
-def compiled(function: Function) -> Function:
+def compiled_with(*callees: Any) -> Callable[[Function], Function]:
     """
     Compile on first use and cache on disk.
 
-    The cache notices changes to one file only. A function that reaches into others takes :func:`compiled_with`.
+    :param callees: the other modules that the function reaches into. Numba would not notice a change in them.
     """
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # Neither the install nor the user's cache folder is writable.
-        return numba.njit(**_OPTIONS)(function)
+    modules: tuple[Any, ...] = (sys.modules[__name__], *callees)
+    checksum = zlib.crc32(b"".join(module.__loader__.get_data(module.__file__) for module in modules))
+
+    def decorate(function: Function) -> Function:
+        function.__qualname__ += f"_{checksum:x}"  # Numba names the cache's files after it.
+        try:
+            return numba.njit(cache=True, **_OPTIONS)(function)
+        except RuntimeError:  # Neither the install nor the user's cache folder is writable.
+            return numba.njit(**_OPTIONS)(function)
+
+    return decorate
+
+
+compiled = compiled_with()
 
 
 def inner(function: Function) -> Function:
@@ -52,7 +63,7 @@ def separate(signature: str, *callees: Any) -> Callable[[Function], Function]:
 
     Callers know only its name, so they must be reached through :func:`bound`, which tells LLVM where it lies.
 
-    :param signature: its arguments' types. It returns nothing and must not raise.
+    :param signature: its arguments' types. It returns nothing.
     :param callees: as for :func:`compiled_with`
     """
 
@@ -67,7 +78,9 @@ def separate(signature: str, *callees: Any) -> Callable[[Function], Function]:
         def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
             calls, values = context.call_conv, cgutils.unpack_tuple(builder, arguments[0])
             callee = cgutils.get_or_insert_function(builder.module, calls.get_function_type(numba.void, wanted), name)
-            calls.call_function(builder, callee, numba.void, wanted, values)
+            status, _ = calls.call_function(builder, callee, numba.void, wanted, values)
+            with cgutils.if_unlikely(builder, status.is_error):
+                calls.return_status_propagate(builder, status)
 
         _linkers.append(cache(link))
         return intrinsic(lambda _, *given: (numba.void(numba.types.StarArgTuple(wanted)), emit))
@@ -85,14 +98,3 @@ def bound(function: Any, *arguments: Any, then: tuple = ()) -> Callable[..., Any
         for link in _linkers:
             link()
         return partial(function.compile(tuple(map(numba.typeof, (*arguments, *then)))), *arguments)
-
-
-def compiled_with(*callees: Any) -> Callable[[Function], Function]:
-    """Like :func:`compiled`, and compile again when one of these modules changes."""
-    checksum = zlib.crc32(b"".join(module.__loader__.get_data(module.__file__) for module in callees))
-
-    def decorate(function: Function) -> Function:
-        function.__qualname__ += f"_{checksum:x}"  # Numba names the cache's files after it.
-        return compiled(function)
-
-    return decorate

@@ -24,12 +24,13 @@ def test_the_cache_follows_a_change_in_a_called_module():
 
 
 SEPARATE = """
-import numpy as np
 import callee
 from sb3_lander.jit import separate
 
 @separate("f4[::1], i8", callee)
 def add(values, times):
+    if len(values) < 2:
+        raise IndexError("too short")
     values[1] += times * callee.number()
 """
 OUTER = """
@@ -45,17 +46,21 @@ def outer(values):
 values = np.zeros(3, np.float32)
 bound(outer, values)()
 print(*values, sum(outer.stats.cache_hits.values()))
+try:
+    bound(outer, values[:2])()
+except IndexError as error:
+    print(error)
 """
 
 
-def test_a_cached_caller_finds_a_separate_function_that_was_compiled_again():
+def test_a_cached_caller_finds_a_separate_function_that_was_compiled_again_and_passes_on_its_errors():
     Path("separated.py").write_text(SEPARATE)
     Path("outer.py").write_text(OUTER)
     printed = []
     for number in (1, 10):
         Path("callee.py").write_text(f"from numba import njit\nnumber = njit(lambda: {number})")
         printed.append(python("outer.py").stdout)
-    assert printed == ["0.0 2.0 3.0 0\n", "0.0 20.0 30.0 1\n"]
+    assert printed == ["0.0 2.0 3.0 0\ntoo short\n", "0.0 20.0 30.0 1\ntoo short\n"]
 
 
 def test_training_works_with_the_compiler_switched_off(monkeypatch):

@@ -14,7 +14,8 @@ _ENV_CAUSE = "The env or one of its wrappers produced it."
 def _is_finite(values: Any) -> bool:
     if isinstance(values, dict):
         return all(map(_is_finite, values.values()))
-    return 0 not in np.isfinite(values).tobytes()  # On one step's few numbers, `all` takes four times as long.
+    # On one step's few numbers, `all` takes four times as long.
+    return 0 not in np.isfinite(np.asarray(values)).tobytes()
 
 
 def check_observation(model: DQN, observations: Any) -> None:

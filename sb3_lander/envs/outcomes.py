@@ -18,7 +18,7 @@ OUTCOMES = {
 
 def outcome_of(last_state: np.ndarray, timed_out: bool, layout: Layout = LANDER) -> str:
     """Label an episode by its last state, which a reward wrapper cannot distort."""
-    state = dict(zip(layout.variables, last_state.tolist(), strict=True))
+    state = dict(zip(layout.variables, np.asarray(last_state).tolist(), strict=True))
     distance = math.hypot(state["x"], state.get("z", 0.0))
     if timed_out:
         return "timed_out"

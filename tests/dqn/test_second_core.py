@@ -19,6 +19,7 @@ from sb3_lander.learners import helper
 from sb3_lander.learners.fast_learner import FastLearner
 from sb3_lander.learners.runner import Runner
 from sb3_lander.learners.threads import lanes_for, threads_for
+from sb3_lander.learners.torch_learner import TorchLearner
 from tests.helpers import Spoiled, small_model, weights_of
 
 RUNS = {
@@ -177,9 +178,12 @@ def test_an_interrupt_inside_a_round_leaves_a_model_that_can_go_on(method, draft
     with pytest.raises(KeyboardInterrupt):
         model.learn(5000)
     assert not any("sb3_lander" in each.name for each in threading.enumerate())
-    before = weights_of(model)
-    after = weights_of(model.learn(200, reset_num_timesteps=False))
-    assert np.isfinite(after).all() and not np.array_equal(after, before)
+    # A torch learner starts from nothing but the weights and Adam's state that the interrupt left.
+    batches = model.replay_buffer.draw(np.random.default_rng(0), (1, 64), gamma=0.9)
+    fresh = TorchLearner(copy.deepcopy(model.policy))
+    for learner in (model._learner, fresh):
+        learner.update(batches, model._update_rule())
+    assert weights_of(model) == pytest.approx(weights_of(fresh.policy), abs=1e-5)
 
 
 @pytest.mark.parametrize(("cores", "rests"), [(2.0, False), (1.3, True)])

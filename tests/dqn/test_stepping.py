@@ -1,9 +1,13 @@
 import gymnasium as gym
 import numpy as np
+import pandas as pd
+import pytest
+import torch as th
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from sb3_lander.dqn.stepping import LeanVecEnv, lean_steps
+from tests.helpers import small_model, weights_of
 
 
 class Reusing(gym.Wrapper):
@@ -42,3 +46,12 @@ def test_a_users_vec_env_is_left_alone():
     env = make_vec_env("LunarLander-v2", vec_env_cls=Own)
     with lean_steps(env):
         assert type(env) is Own
+
+
+@pytest.mark.parametrize("convert", [list, pd.Series, th.from_numpy])
+def test_an_env_may_give_anything_that_numpy_reads(convert):
+    def trained(convert):
+        env = gym.wrappers.TransformObservation(gym.make("LunarLander-v2", max_episode_steps=20), convert, None)
+        return weights_of(small_model(env).learn(80))
+
+    assert np.array_equal(trained(convert), trained(np.asarray))
