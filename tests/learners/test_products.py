@@ -23,7 +23,7 @@ def fenced(*shape):
 def check_products(seed):
     """Sums of small whole numbers are exact in any order."""
     rng = np.random.default_rng(seed)
-    for n_rows, depth, n_columns in [*rng.integers(1, [20, 20, 70], (150, 3)), *rng.integers(1, 420, (4, 3))]:
+    for n_rows, depth, n_columns in [*rng.integers(1, [20, 20, 170], (200, 3)), *rng.integers(1, 420, (4, 3))]:
         left, right = (rng.integers(-9, 9, shape).astype(np.float32) for shape in ((n_rows, depth), (depth, n_columns)))
         results, fences = zip(*(fenced(n_rows, n_columns) for _ in range(3)), strict=True)
         spare, spare_fence = fenced(n_columns, depth)
@@ -41,5 +41,5 @@ def test_products_of_any_shape_are_exact_and_stay_in_their_arrays(seed):
 def test_so_are_those_with_the_tiles_of_a_processor_without_avx512(monkeypatch):
     monkeypatch.setitem(CHILD_ENV, "NUMBA_CPU_NAME", "x86-64")
     monkeypatch.setitem(CHILD_ENV, "NUMBA_CPU_FEATURES", "+avx,+avx2,+fma")
-    script = "from tests.learners.test_products import *; check_products(0); print(products.TILE_COLUMNS)"
+    script = "from tests.learners.test_products import *; check_products(0); print(products.WIDE)"
     assert python("-c", script).stdout == "16\n"
