@@ -12,7 +12,8 @@ from stable_baselines3.common.type_aliases import MaybeCallback, TrainFrequencyU
 
 from sb3_lander.learners.fast_learner import FastLearner
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
-from sb3_lander.learners.threads import suits_drafts
+from sb3_lander.learners.rounds import NO_DRAFT
+from sb3_lander.learners.threads import draft_for
 from sb3_lander.replay.batches import Source
 from sb3_lander.replay.uniform import Replay, batches_per_draw
 
@@ -35,6 +36,11 @@ def _gradient_steps(model: Any) -> int:
     return model.gradient_steps if model.gradient_steps >= 0 else model.train_freq.frequency * model.n_envs
 
 
+def _kind_of_draft(model: Any) -> int:
+    env_steps = model.train_freq.frequency * model.n_envs
+    return draft_for(model._learner.n_weights, model.batch_size, _gradient_steps(model), env_steps)
+
+
 def drafts_would_pay(model: Any, callback: MaybeCallback) -> bool:
     """Tell whether our DQN's rounds can be foreseen, and are of a size that gains by it."""
     schedule = getattr(model.lr_schedule, "value_schedule", model.lr_schedule)
@@ -48,11 +54,7 @@ def drafts_would_pay(model: Any, callback: MaybeCallback) -> bool:
         and all(
             type(each).__module__.startswith(_KNOWN_MODULES) for each in (model, schedule, *_each_callback(callback))
         )
-        and suits_drafts(
-            model._learner.n_weights,
-            _gradient_steps(model) * model.batch_size,
-            model.train_freq.frequency * model.n_envs,
-        )
+        and _kind_of_draft(model) != NO_DRAFT
     )
 
 
@@ -62,7 +64,7 @@ class Drafts:
     def __init__(self, model: Any):
         self._model = model
         self._rows, self._gradient_steps = model.train_freq.frequency, _gradient_steps(model)
-        self._batch_size = int(model.batch_size)
+        self._kind, self._batch_size = _kind_of_draft(model), int(model.batch_size)
         most_batches = min(self._gradient_steps, batches_per_draw(self._batch_size))
         self._slots = np.zeros((most_batches, self._batch_size), np.int64)
         self._returns = model.gamma, model.n_steps
@@ -83,7 +85,7 @@ class Drafts:
         self._assumed = (step, self._gradient_steps, self._batch_size, rule, rate, *self._returns)
         self._n_batches = model.replay_buffer.choose_ahead(model._replay_rng, self._slots, self._rows, model.n_steps)
         if self._n_batches:
-            model._learner.begin_draft(self._slots[: self._n_batches], rule, rate)
+            model._learner.begin_draft(self._kind, self._slots[: self._n_batches], rule, rate)
 
     def take(self, gradient_steps: int, batch_size: int, rule: UpdateRule) -> UpdateResult | None:
         """Complete the draft, if there is one and it is the start of this round."""

@@ -13,7 +13,7 @@ from sb3_lander.learners import kernels, rounds
 from sb3_lander.learners.architecture import read_architecture
 from sb3_lander.learners.helper import Helper
 from sb3_lander.learners.learner import UpdateResult, UpdateRule
-from sb3_lander.learners.rounds import FIRST_MOMENT, ONLINE, SECOND_MOMENT, TARGET, aligned_zeros
+from sb3_lander.learners.rounds import FIRST_MOMENT, NO_DRAFT, ONLINE, SECOND_MOMENT, TARGET, aligned_zeros
 from sb3_lander.learners.runner import Runner
 from sb3_lander.learners.threads import lanes_for
 from sb3_lander.policies.twin import members_of
@@ -53,17 +53,17 @@ class FastLearner:
         runner, learning_rate = self._free_runner(*batches.actions.shape), self.policy.optimizer.param_groups[0]["lr"]
         self._keep_sharing()
         runner.fill(batches)
-        runner.begin(len(batches.actions), self._settings(rule, learning_rate, member), False, self.helper)
+        runner.begin(len(batches.actions), self._settings(rule, learning_rate, member), NO_DRAFT, self.helper)
         return cast(UpdateResult, runner.complete())
 
     def draft_from(self, source: Source) -> None:
         self._source, self._runner = source, None
 
-    def begin_draft(self, slots: np.ndarray, rule: UpdateRule, learning_rate: float) -> None:
-        """Have the helper begin these updates on a copy of the weights."""
+    def begin_draft(self, kind: int, slots: np.ndarray, rule: UpdateRule, learning_rate: float) -> None:
+        """Have the helper begin these updates, without changing the weights yet."""
         runner = self._free_runner(*slots.shape)
         runner.job.slots[: len(slots)] = slots
-        runner.begin(len(slots), self._settings(rule, learning_rate, 0), True, self.helper)
+        runner.begin(len(slots), self._settings(rule, learning_rate, 0), kind, self.helper)
 
     def adopt_draft(self) -> UpdateResult | None:
         """Make the draft's updates real, unless the weights have changed since it began."""

@@ -2,8 +2,8 @@
 A round of updates, as compiled tasks that two threads can share.
 
 Its phases are an opening, three for each batch (gradient, norm, step) and a closing. With two lanes, each takes half
-of the samples and half of the weights. A draft gathers its own batches and works on a copy of the weights, which
-only the closing makes real.
+of the samples and half of the weights. A draft gathers its own batches, and is held up before it first writes to the
+real weights: a whole draft works on a copy until the closing, and the other kind stops after the first gradient.
 """
 
 import math
@@ -20,8 +20,9 @@ from sb3_lander.replay.batches import Batches, Source
 
 TARGET, ONLINE, FIRST_MOMENT, SECOND_MOMENT = range(4)
 LOSS, Q_VALUE, TD_ERROR, NORM, OUTDATED, SQUARES = range(6)
+NO_DRAFT, GRADIENT_DRAFT, WHOLE_DRAFT = range(3)
 # In the order in which `post` takes them.
-SETTINGS = (*UpdateRule._fields, "learning_rate", "beta1", "beta2", "eps", "weight_decay", "member", "is_draft")
+SETTINGS = (*UpdateRule._fields, "learning_rate", "beta1", "beta2", "eps", "weight_decay", "member", "draft")
 _RECORD = np.dtype([(name, np.float64) for name in (*SETTINGS, "n_batches", "first_phase")])
 FLOATS_PER_LINE = 16
 # In pauses. A thread leaves the other's tasks alone for this long, since their data is in the other's cache.
@@ -46,8 +47,8 @@ class Round(NamedTuple):
     slots: np.ndarray  # What a draft gathers its batches from.
     td_errors: np.ndarray  # (batch, sample)
     state: np.ndarray  # (TARGET to SECOND_MOMENT, member, weight)
-    draft: np.ndarray
-    drafted_from: np.ndarray  # TARGET and ONLINE. If they have changed by the closing, the draft is OUTDATED.
+    copy: np.ndarray
+    drafted_from: np.ndarray  # The weights' checksum. If it changes while the draft is held up, that is OUTDATED.
     steps: np.ndarray  # Adam's count for each member's tensors.
     gradients: np.ndarray  # This and the rest have a row for each lane.
     scratch: np.ndarray
@@ -73,7 +74,7 @@ def empty_round(
         aligned_zeros(*shape),
         state,
         aligned_zeros(*state.shape),
-        aligned_zeros(2, *state.shape[1:]),
+        np.zeros(1, np.uint64),
         steps,
         aligned_zeros(n_lanes, (sizes[:-1] + 1) @ sizes[1:]),
         aligned_zeros(n_lanes, 4, sizes.sum(), share),
@@ -83,16 +84,18 @@ def empty_round(
 
 
 @compiled
-def post(tasks: np.ndarray, fields: np.ndarray, n_batches: int, settings: tuple[float, ...]) -> None:
+def post(tasks: np.ndarray, fields: np.ndarray, n_batches: int, settings: tuple[float, ...]) -> int:
     """
-    Offer a filled round's tasks, but for a draft's closing.
+    Offer a filled round's tasks, and give the number of a draft's phases that are held back.
 
     :param fields: the round's record of settings, seen as plain numbers
     """
     for i in range(len(settings)):
         fields[i] = settings[i]
     fields[-2], fields[-1] = n_batches, board.posted_phases(tasks)
-    board.post_phases(tasks, 3 * n_batches + (1 if settings[-1] else 2))
+    held = 3 * n_batches if settings[-1] == GRADIENT_DRAFT else int(settings[-1] == WHOLE_DRAFT)
+    board.post_phases(tasks, 3 * n_batches + 2 - held)
+    return held
 
 
 @inner
@@ -103,11 +106,12 @@ def _copy(source: np.ndarray, copy: np.ndarray) -> None:
 
 
 @inner
-def _has_changed(was: np.ndarray, now: np.ndarray) -> bool:
-    changed = False
-    for i in range(was.size):
-        changed |= was.flat[i] != now.flat[i]
-    return changed
+def _checksum(state: np.ndarray) -> np.uint64:
+    """Of the TARGET and ONLINE weights. A copy to compare with would push them out of the cache."""
+    total = np.uint64(0)
+    for i in range(FIRST_MOMENT * state[0].size):
+        total += np.uint64(np.float32(state.flat[i]).view(np.uint32)) * np.uint64(np.uint32(i + 1))
+    return total
 
 
 @compiled
@@ -127,7 +131,7 @@ def work(
 
     :param stay_for: wait for further rounds, until this many tasks are done or none has come for ``IDLE_LIMIT``
     """
-    tasks, records, slots, td_errors, real, draft, drafted_from, steps, gradients, scratch, values, sums = job
+    tasks, records, slots, td_errors, real, copy, drafted_from, steps, gradients, scratch, values, sums = job
     first, actions, returns, discounts, last, weights = batches
     (n_lanes, n_weights), share, done = gradients.shape, scratch.shape[3], 0
     middle = n_weights if n_lanes == 1 else n_weights // (2 * FLOATS_PER_LINE) * FLOATS_PER_LINE
@@ -136,23 +140,28 @@ def work(
         if phase < 0:
             return done
         settings: Any = records[0]
-        state, member, n_batches = draft if settings.is_draft else real, int(settings.member), int(settings.n_batches)
+        draft, member, n_batches = settings.draft, int(settings.member), int(settings.n_batches)
+        state = copy if draft == WHOLE_DRAFT else real
         own = slice(0, middle) if lane == 0 else slice(middle, n_weights)
         batch, stage = divmod(phase - int(settings.first_phase) - 1, 3)
+        was_held = batch == n_batches if draft == WHOLE_DRAFT else draft == GRADIENT_DRAFT and (batch, stage) == (0, 1)
+        if was_held and lane == 0:
+            sums[0, OUTDATED] = _checksum(real) != drafted_from[0]
         if batch < 0:
             for i in range(SQUARES):
                 sums[lane, i] = 0
-            if settings.is_draft and lane == 0:
+            if draft != NO_DRAFT and lane == 0:
                 replay_kernels.gather_settled(source, slots[:n_batches], batches)
-                _copy(real, draft)
-                _copy(draft, drafted_from)
+                if draft == WHOLE_DRAFT:
+                    _copy(real, copy)
+                drafted_from[0] = _checksum(state)
+        elif sums[0, OUTDATED]:
+            pass
         elif batch == n_batches:
-            if lane == 0 and settings.is_draft and _has_changed(drafted_from, real):
-                sums[0, OUTDATED] = 1
-            elif lane == 0:
-                if settings.is_draft:
+            if lane == 0:
+                if draft == WHOLE_DRAFT:
                     moved = TARGET if settings.tau > 0 else ONLINE
-                    _copy(draft[moved:], real[moved:])
+                    _copy(copy[moved:], real[moved:])
                 for i in range(steps.shape[1]):
                     steps[member, i] += n_batches
         elif stage == 0:
@@ -169,8 +178,8 @@ def work(
                 weights[batch, part],
                 actions.shape[1],
                 settings,
-                scratch[lane],
-                values[lane],
+                scratch[own_lane % n_lanes],  # By thread, so that it stays in one core's cache.
+                values[own_lane % n_lanes],
                 gradients[lane],
                 td_errors[batch, part],
             )

@@ -21,27 +21,26 @@ class Runner:
         self._work = bound(rounds.work, *shared, _OWN_LANE, then=(0, 0))
         self._serve = bound(rounds.work, *shared, _HELPERS_LANE, rounds.PATIENCE, then=(0,))
         self._sums = job.sums[:, : rounds.SQUARES]
-        self._n_batches = self._patience = 0
-        self._draft_is_open = False
+        self._n_batches = self._patience = self._held_phases = 0
 
     def fill(self, batches: Batches) -> None:
         """The round before must be over."""
         for own, given in zip(self._batches, batches, strict=True):
             own[: len(given)] = given
 
-    def begin(self, n_batches: int, settings: tuple, is_draft: bool, helper: Helper | None) -> None:
+    def begin(self, n_batches: int, settings: tuple, draft: int, helper: Helper | None) -> None:
         """:param settings: the others of ``rounds.SETTINGS``"""
-        self._post(n_batches, (*settings, is_draft))
-        self._n_batches, self._draft_is_open, self._patience = n_batches, is_draft, 0
+        self._held_phases = self._post(n_batches, (*settings, draft))
+        self._n_batches, self._patience = n_batches, 0
         if helper and not helper.resting:
             self._patience = rounds.PATIENCE
             helper.call(self._serve)
 
     def complete(self) -> UpdateResult | None:
         """Give None for a draft of weights that have changed since."""
-        if self._draft_is_open:
-            self._draft_is_open = False
-            board.post_phases(self.job.board, 1)
+        if held := self._held_phases:
+            self._held_phases = 0
+            board.post_phases(self.job.board, held)
         self._work(self._patience, 0)
         sums = self._sums.tolist()
         loss, q_value, td_error, norm, outdated = sums[0] if len(sums) == 1 else map(sum, zip(*sums, strict=True))
@@ -53,6 +52,6 @@ class Runner:
 
     def discard(self) -> None:
         """See an unwanted draft's tasks out, so that the arrays can be filled again."""
-        if self._draft_is_open:
-            self._draft_is_open = False
+        if self._held_phases:
+            self._held_phases = 0
             self._work(self._patience, 0)

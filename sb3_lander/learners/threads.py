@@ -14,6 +14,7 @@ import torch as th
 from threadpoolctl import ThreadpoolController
 
 from sb3_lander.learners.helper import Helper
+from sb3_lander.learners.rounds import GRADIENT_DRAFT, NO_DRAFT, WHOLE_DRAFT
 
 # Below this work in a batch, halves are too short to hand over. Above, BLAS divides it as well, among any cores.
 HALVED_WORK = range(6_000_000, 40_000_000)
@@ -21,8 +22,10 @@ SMALLEST_HALF = 32
 WORK_PER_BLAS_THREAD = 3_000_000
 BLAS_THREADS_OF_A_HELPER = 3  # Two halves share the whole update, and BLAS only its products.
 SMALLEST_DRAFTED_WORK = 250_000  # A smaller round takes less time than handing it over.
-# Copying more weights than this, to the draft and back, takes longer than the env step that it would run beside.
-DRAFTED_WEIGHTS_PER_ENV_STEP = 10_000
+# What a helper can check, copy or train in about the time of one env step.
+CHECKED_WEIGHTS_PER_ENV_STEP = 40_000
+COPIED_WEIGHTS_PER_ENV_STEP = 10_000
+WORK_PER_ENV_STEP = 800_000
 
 
 def lanes_for(n_weights: int, batch_size: int) -> int:
@@ -31,9 +34,13 @@ def lanes_for(n_weights: int, batch_size: int) -> int:
     return 2 if batch_size * n_weights in HALVED_WORK and half >= SMALLEST_HALF and not odd else 1
 
 
-def suits_drafts(n_weights: int, samples: int, env_steps: int) -> bool:
-    """Tell whether it pays to draft a round of these many samples during a rollout of these many steps."""
-    return samples * n_weights >= SMALLEST_DRAFTED_WORK and n_weights <= DRAFTED_WEIGHTS_PER_ENV_STEP * env_steps
+def draft_for(n_weights: int, batch_size: int, n_batches: int, env_steps: int) -> int:
+    """Give the kind of draft that pays during a rollout. A copy does only if there is time to begin a second batch."""
+    work = batch_size * n_weights
+    if n_batches * work < SMALLEST_DRAFTED_WORK or n_weights > CHECKED_WEIGHTS_PER_ENV_STEP * env_steps:
+        return NO_DRAFT
+    has_time = work <= WORK_PER_ENV_STEP * env_steps and n_weights <= COPIED_WEIGHTS_PER_ENV_STEP * env_steps
+    return WHOLE_DRAFT if n_batches > 1 and has_time else GRADIENT_DRAFT
 
 
 @cache

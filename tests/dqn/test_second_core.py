@@ -13,12 +13,14 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.utils import ConstantSchedule
 
 from sb3_lander.callbacks.records import PeriodicModels
+from sb3_lander.dqn import drafts
 from sb3_lander.dqn.dqn import DQN
 from sb3_lander.errors import NotFiniteError
 from sb3_lander.learners import helper
 from sb3_lander.learners.fast_learner import FastLearner
+from sb3_lander.learners.rounds import GRADIENT_DRAFT, NO_DRAFT, WHOLE_DRAFT
 from sb3_lander.learners.runner import Runner
-from sb3_lander.learners.threads import lanes_for, threads_for
+from sb3_lander.learners.threads import draft_for, lanes_for, threads_for
 from sb3_lander.learners.torch_learner import TorchLearner
 from tests.helpers import Spoiled, small_model, weights_of
 
@@ -28,11 +30,13 @@ RUNS = {
     "wrapping_buffer": dict(buffer_size=300, gradient_steps=-1, train_freq=2),
     "halves_too": dict(n_envs=8, width=512, batch_size=64, learning_starts=500),
 }
+KINDS = {"gradient": GRADIENT_DRAFT, "whole": WHOLE_DRAFT}
 
 
-@pytest.fixture
-def drafts_used(monkeypatch):
+@pytest.fixture(params=KINDS.values(), ids=KINDS)
+def drafts_used(request, monkeypatch):
     """Keep the helper at work on a busy machine, and count the drafts that became real."""
+    monkeypatch.setattr(drafts, "draft_for", lambda *_: request.param)
     monkeypatch.setattr(helper, "FEWEST_CORES", 0)
     used, adopt = [], FastLearner.adopt_draft
 
@@ -127,6 +131,40 @@ def test_what_an_env_changes_in_the_model_is_kept(change, drafts_used):
 
     assert run(1) == run(2)
     assert any(drafts_used)
+
+
+@pytest.mark.parametrize("drafts_used", [GRADIENT_DRAFT], indirect=True)
+def test_a_change_to_either_half_of_the_weights_outdates_a_draft(drafts_used):
+    def run(threads):
+        model = model_on(threads, gradient_steps=3, **RUNS["halves_too"])
+        env, tensors = model.env.envs[0], itertools.cycle(model.policy.parameters())
+        step = env.step
+
+        def meddle(action):
+            if model.num_timesteps % 64 == 56:
+                time.sleep(0.005)  # For the helper to get its gradient first.
+                next(tensors).data.neg_()
+            return step(action)
+
+        env.step = meddle
+        return whole_state(model.learn(2000))
+
+    assert run(1) == run(2)
+    assert not all(drafts_used)
+
+
+@pytest.mark.parametrize(
+    ("n_weights", "batch_size", "n_batches", "env_steps", "kind"),
+    [
+        (5_000, 128, 2, 4, WHOLE_DRAFT),
+        (5_000, 128, 1, 4, GRADIENT_DRAFT),
+        (69_000, 128, 4, 8, GRADIENT_DRAFT),
+        (69_000, 128, 1, 1, NO_DRAFT),
+        (500, 16, 1, 4, NO_DRAFT),
+    ],
+)
+def test_a_draft_does_what_there_is_time_for(n_weights, batch_size, n_batches, env_steps, kind):
+    assert draft_for(n_weights, batch_size, n_batches, env_steps) == kind
 
 
 def test_a_schedule_with_a_memory_is_not_asked_ahead(drafts_used):
