@@ -110,7 +110,9 @@ def _checksum(state: np.ndarray) -> np.uint64:
     """Of the TARGET and ONLINE weights. A copy to compare with would push them out of the cache."""
     total = np.uint64(0)
     for i in range(FIRST_MOMENT * state[0].size):
-        total += np.uint64(np.float32(state.flat[i]).view(np.uint32)) * np.uint64(np.uint32(i + 1))
+        # Squared, because in a linear sum the flipped signs of a few neighbours can cancel exactly.
+        keyed = np.uint64(np.uint32(np.float32(state.flat[i]).view(np.uint32) ^ np.uint32(i)))
+        total += keyed * keyed
     return total
 
 

@@ -133,6 +133,26 @@ def test_what_an_env_changes_in_the_model_is_kept(change, drafts_used):
     assert any(drafts_used)
 
 
+def test_flipped_signs_that_cancel_in_a_weighted_sum_outdate_a_draft(drafts_used):
+    def run(threads):
+        model = model_on(threads)
+        env, bias = model.env.envs[0], model.q_net.q_net[-1].bias
+        bias.data.copy_(th.tensor([5.0, -5.0, -5.0, 5.0]))
+        step = env.step
+
+        def meddle(action):
+            if model.num_timesteps % 50 == 48:
+                time.sleep(0.005)  # For the helper to read the weights first.
+                bias.data.neg_()
+            return step(action)
+
+        env.step = meddle
+        return whole_state(model.learn(800))
+
+    assert run(1) == run(2)
+    assert not all(drafts_used)
+
+
 @pytest.mark.parametrize("drafts_used", [GRADIENT_DRAFT], indirect=True)
 def test_a_change_to_either_half_of_the_weights_outdates_a_draft(drafts_used):
     def run(threads):
